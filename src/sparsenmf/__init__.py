@@ -1,0 +1,46 @@
+"""Sparse non-negative matrix factorization.
+
+The names in ``__all__`` are the public interface. Each loads on first use, so
+that importing the package costs neither numba nor scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sparsenmf.errors import InputError
+    from sparsenmf.estimator import NMF
+    from sparsenmf.factorization import Factorization, factorize
+    from sparsenmf.piano.erbt import erbt
+    from sparsenmf.rank import select_rank
+    from sparsenmf.solvers._hoyer import project_sparseness
+
+__all__ = [
+    "NMF",
+    "Factorization",
+    "InputError",
+    "erbt",
+    "factorize",
+    "project_sparseness",
+    "select_rank",
+]
+
+_HOMES = {
+    "NMF": "estimator",
+    "Factorization": "factorization",
+    "InputError": "errors",
+    "erbt": "piano.erbt",
+    "factorize": "factorization",
+    "project_sparseness": "solvers._hoyer",
+    "select_rank": "rank",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sparsenmf' has no attribute {name!r}")
+    return getattr(import_module(f"sparsenmf.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,74 @@
+"""Write files whole or not at all, and store arrays under a format version."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+from zipfile import BadZipFile
+
+import numpy as np
+
+from sparsenmf.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def atomic_path(path: str | Path) -> Iterator[Path]:
+    """Yield a temporary sibling of ``path`` that takes its name once the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid4().hex[:12]}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
+
+
+def write_tsv(frame: "pd.DataFrame", path: str | Path) -> None:
+    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = frame.apply(lambda column: column.map(_as_text) if column.dtype.kind == "O" else column)
+    with atomic_path(path) as partial:
+        safe.rename(columns=_as_text).to_csv(partial, sep="\t", index=False, lineterminator="\n")
+
+
+def save_arrays(path: str | Path, **arrays: Any) -> None:
+    """Store arrays in an ``.npz`` file that records the format version."""
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+
+
+def load_arrays(path: str | Path, *required: str) -> dict[str, np.ndarray]:
+    """Read the arrays of an ``.npz`` file. One that records no version counts as version 1."""
+    try:
+        with np.lib.npyio.NpzFile(path, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        version = int(arrays.pop("format_version", 1))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (BadZipFile, EOFError, TypeError, ValueError, zlib.error) as error:
+        raise InputError(
+            f"{path} is not a whole .npz file of plain arrays ({error}). Write it again."
+        ) from error
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this sparsenmf reads up to "
+            f"{FORMAT_VERSION}. Upgrade sparsenmf."
+        )
+    if missing := [name for name in required if name not in arrays]:
+        raise InputError(
+            f"{path} holds no array named {missing[0]!r}. Give a file with: {', '.join(required)}."
+        )
+    return arrays
