@@ -1,0 +1,5 @@
+"""Let ``python -m sparsenmf`` stand for the ``sparsenmf`` command."""
+
+from sparsenmf.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The ``sparsenmf`` command: one module a subcommand."""

@@ -1,0 +1,56 @@
+"""What the commands share: option types, the overwrite guard and the progress bar."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from sparsenmf.errors import InputError
+
+
+def whole_number(minimum: int) -> Callable[[str], int]:
+    """Return an argparse type for integers from ``minimum`` up."""
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {minimum} up")
+        return int(text)
+
+    return parse
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="DIR", help="folder to write to; made if missing"
+    )
+    parser.add_argument("--force", action="store_true", help="replace earlier results in DIR")
+
+
+def guard_outputs(outputs: Iterable[Path], *, force: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace something.
+
+    ``force`` allows replacing a file, but never one of the command's own ``inputs``.
+    """
+    sources = [path for path in inputs if path.exists()]
+    for path in outputs:
+        folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+        if not folder.is_dir():
+            raise InputError(
+                f"Cannot write {path}: {folder} is not a folder. Choose another place."
+            )
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise InputError(f"Cannot write {path}: {folder} is read-only. Choose another place.")
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Choose another place.")
+        if path.exists() and any(path.samefile(source) for source in sources):
+            raise InputError(f"Writing {path} would replace an input. Choose another place.")
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} exists. Choose another place, or add --force to replace it.")
+
+
+def progress(description: str, total: int | None = None, unit: str = "step") -> Any:
+    """Return a tqdm bar on standard error that shows on a terminal only, and leaves no trace."""
+    from tqdm import tqdm
+
+    return tqdm(desc=description, total=total, unit=unit, disable=None, leave=False)
