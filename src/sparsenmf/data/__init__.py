@@ -1,0 +1,1 @@
+"""Fetch and read data: digits, recordings, note lists and tables."""

@@ -1,0 +1,1 @@
+"""From piano audio to scored notes: spectrogram, pitch labels, salience and scoring."""
