@@ -50,8 +50,9 @@ class DelimitedText:
 
         def is_title(row: Row) -> bool:
             cells = row[1]
-            # A header may lack the corner cell above the row names.
-            is_short = len(cells) < width - 1 or (width > 1 and not any(cells[1:]))
+            # A title may hold a comma, and a header may lack the cell above the row names.
+            is_phrase = len(cells) < width - 1 and (len(cells) == 2 or self.separator == " ")
+            is_short = is_phrase or (width > 1 and not any(cells[1:]))
             return is_short and not _NUMBER.fullmatch(cells[0])
 
         for line, cells in dropwhile(is_title, self._split(self.separator)):

@@ -1,6 +1,5 @@
 """Turn MIDI events into rows of (onset, offset, pitch, velocity), and back."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,8 +19,9 @@ def read_midi_rows(path: Path, pedal: bool) -> list[NoteRow]:
     """Notes of all tracks but the drums. Striking a key again ends its earlier note."""
     rows = []
     sounding: dict[tuple[int, int], tuple[float, int]] = {}  # (channel, pitch): onset, velocity
-    # A count, because editors often put a note's release after the next strike of its key.
-    pressed: Counter[tuple[int, int]] = Counter()
+    pressed: set[tuple[int, int]] = set()
+    # Editors often write a note's release just after the next strike of its key, on one tick.
+    restruck: dict[tuple[int, int], float] = {}
     sustained: set[int] = set()
 
     def end(key: tuple[int, int], time: float) -> None:
@@ -34,13 +34,15 @@ def read_midi_rows(path: Path, pedal: bool) -> list[NoteRow]:
         if message.type in ("note_on", "note_off") and message.channel != _DRUM_CHANNEL:
             key = (message.channel, message.note)
             if message.type == "note_on" and message.velocity:
+                if key in pressed:
+                    restruck[key] = now
                 if key in sounding:
                     end(key, now)
                 sounding[key] = (now, message.velocity)
-                pressed[key] += 1
-            elif pressed[key]:
-                pressed[key] -= 1
-                if not pressed[key] and message.channel not in sustained:
+                pressed.add(key)
+            elif key in pressed and restruck.pop(key, None) != now:
+                pressed.remove(key)
+                if message.channel not in sustained:
                     end(key, now)
         elif pedal and message.is_cc(_SUSTAIN_CONTROL):
             if message.value >= _PEDAL_DOWN_FROM:
@@ -48,7 +50,7 @@ def read_midi_rows(path: Path, pedal: bool) -> list[NoteRow]:
             else:
                 sustained.discard(message.channel)
                 for key in list(sounding):
-                    if key[0] == message.channel and not pressed[key]:
+                    if key[0] == message.channel and key not in pressed:
                         end(key, now)
     for key in list(sounding):
         end(key, now)

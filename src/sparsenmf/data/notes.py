@@ -97,12 +97,17 @@ def _header_columns(cells: list[str]) -> list[int | None] | None:
 
 
 def _read_text_rows(text: DelimitedText) -> list[list[float]]:
-    columns = None
+    columns, width = None, 0
     rows = []
     for line, cells in text.rows():
         if header := _header_columns(cells):
-            columns = header
+            columns, width = header, len(cells)
         elif columns and not cells[0].startswith("#"):
+            if any(cells[width:]):
+                raise InputError(
+                    f"{text.path}, line {line}: {len(cells)} cells under a header of {width}. "
+                    "Name every column, and use decimal points where commas part the cells."
+                )
             rows.append(_read_note(text, line, cells, columns))
     if not columns:
         raise InputError(

@@ -30,7 +30,7 @@ _CHUNK_FRAMES = 441  # a whole number of samples at every usual rate
 _GUARD_FRAMES = 21  # at each end of a chunk; twice the reach of the longest window
 _KEPT_FRAMES = _CHUNK_FRAMES - 2 * _GUARD_FRAMES
 _REACH = 8  # spacings kept on each side of a centre, at least; beyond, the gain is under -65 dB
-_INSTANTS = (4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 80)  # a frame
+_INSTANTS = (4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 80, 96)  # a frame
 _BATCH_BINS = 16  # small enough to stay in the processor's cache
 
 
@@ -176,7 +176,7 @@ def _filters(chunk_seconds: float, bins: int, stretch: float) -> list[_Batch]:
             rows = slice(first, min(first + _BATCH_BINS, high))
             starts = np.round(centres[rows]).astype(int) - length // 2
             offsets = (np.arange(length) + (starts - centres[rows])[:, None]) / spacings[rows, None]
-            gains = erb.hann_response(offsets.astype(np.float32))
+            gains = erb.hann_response(offsets.astype(np.float32)).astype(np.complex64)
             span = starts[-1] - starts[0] + length
             advance = np.exp(1j * np.pi * np.arange(span) / length).astype(np.complex64)
             band = slice(_LEAD + starts[0], _LEAD + starts[0] + span)
