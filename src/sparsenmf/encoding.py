@@ -1,0 +1,69 @@
+"""Activations for a fixed dictionary, each sample on its own."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsenmf.errors import InputError
+from sparsenmf.matrix_checks import checked_matrix
+from sparsenmf.solvers import find_solver
+from sparsenmf.solvers._blocks import for_blocks, using_threads
+
+_BLOCK = 384
+
+
+def encode(
+    data: ArrayLike, dictionary: ArrayLike, solver: str, threads: int | None = None, **options: Any
+) -> np.ndarray:
+    """Activations (float64) under the solver's cost. No sample's depend on the others.
+
+    A solver with an ``encode`` function of its own, as the sparse ones have, uses that.
+    The other Euclidean solvers share exact non-negative least squares, and the rest
+    the multiplicative updates for their cost.
+    """
+    method = find_solver(solver)
+    options = method.check_options(options)
+    matrix, atoms = checked_matrix(data, "data")[0], checked_matrix(dictionary, "dictionary")[0]
+    if len(atoms) != len(matrix):
+        raise InputError(
+            f"The dictionary has {len(atoms)} features and the data {len(matrix)}. "
+            "Give both with features as rows."
+        )
+    if method.encode is None and method.cost != "euclidean":
+        method = find_solver("supervised" if method.cost == "beta_half" else method.cost)
+        options = method.options
+    activations = np.zeros((atoms.shape[1], matrix.shape[1]))
+    sums = atoms.sum(axis=0, dtype=np.float64)
+    live = sums > 0
+    if not live.any():
+        return activations
+    unit_atoms = atoms[:, live] / sums[live]
+    single_atoms = np.asfortranarray(unit_atoms, np.float32)
+
+    def encode_block(block: slice) -> None:
+        # Samples of unit mean, in a block of fixed size, are rounded alike in any batch.
+        rows = np.array(matrix[:, block].T, np.float64, order="C")
+        means = rows.mean(axis=1)
+        samples = np.ones((_BLOCK, len(matrix)))
+        np.divide(rows, means[:, None], out=samples[: len(rows)], where=means[:, None] > 0)
+        if method.encode is None:
+            codes = _least_squares(samples, len(rows), unit_atoms)
+        else:
+            codes = np.full((live.sum(), _BLOCK), len(matrix) / live.sum(), np.float32)
+            columns = samples.astype(np.float32).T
+            columns.flags.writeable = False
+            method.encode(columns, single_atoms, codes, **options)
+        activations[live, block] = codes[:, : len(rows)] * means / sums[live, None]
+
+    with using_threads(threads):
+        for_blocks(encode_block, matrix.shape[1], _BLOCK)
+    return activations
+
+
+def _least_squares(samples: np.ndarray, count: int, atoms: np.ndarray) -> np.ndarray:
+    from scipy.optimize import nnls
+
+    basis, triangle = np.linalg.qr(atoms)
+    targets = (samples @ basis)[:count]
+    return np.array([nnls(triangle, y, maxiter=100 * atoms.shape[1])[0] for y in targets]).T

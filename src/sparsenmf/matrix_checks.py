@@ -1,0 +1,72 @@
+"""Check matrices on their way in, and bring them into float32's comfortable range."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.errors import InputError
+
+_COMFORTABLE = (2.0**-10, 2.0**16)
+_STORABLE = (1e-30, 1e30)
+
+
+def checked_matrix(matrix: Any, what: str) -> tuple[np.ndarray, float]:
+    """A finite, non-negative 2-D array (SciPy sparse input is made dense) and its peak."""
+    try:
+        array = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+    except ValueError as error:
+        raise InputError(f"The {what} is not a matrix: give rows of equal length.") from error
+    if array.ndim != 2 or not array.size:
+        raise InputError(f"The {what} must be a matrix with cells in it, not shape {array.shape}.")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"The {what} must hold real numbers, not {array.dtype}. Convert it first.")
+    lowest, peak = float(array.min()), float(array.max())
+    if not (math.isfinite(lowest) and math.isfinite(peak)):
+        raise _bad_cell(array, ~np.isfinite(array), what, "non-finite", "Fill or remove them")
+    if lowest < 0:
+        raise _bad_cell(array, array < 0, what, "negative", "Shift or clip them to zero or more")
+    if peak and not _STORABLE[0] <= peak <= _STORABLE[1]:
+        raise InputError(
+            f"The {what} peaks at {peak:g}, and float32 factors hold {_STORABLE[0]:g} to "
+            f"{_STORABLE[1]:g}. Rescale it."
+        )
+    return array, peak
+
+
+def _bad_cell(array: np.ndarray, bad: np.ndarray, what: str, fault: str, fix: str) -> InputError:
+    row, column = np.unravel_index(bad.argmax(), bad.shape)
+    return InputError(
+        f"The {what} has {fault} values ({bad.sum()} in all; the first is {array[row, column]} "
+        f"at index [{row}, {column}]). {fix}."
+    )
+
+
+def checked_count(value: Any, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def checked_rank(rank: Any, shape: tuple[int, ...]) -> int:
+    """More atoms than features is allowed, since sparse methods use such dictionaries."""
+    if checked_count(rank, "The rank", 1) > max(shape):
+        raise InputError(
+            f"Rank {rank} is impossible for {shape[0]} features and {shape[1]} samples. "
+            f"Choose a rank from 1 to {max(shape)}."
+        )
+    return int(rank)
+
+
+def working_unit(peak: float) -> float:
+    """1 for ordinary data; else a power of two, which divides out with no rounding."""
+    if peak == 0 or _COMFORTABLE[0] <= peak <= _COMFORTABLE[1]:
+        return 1.0
+    return 2.0 ** math.ceil(math.log2(peak))
+
+
+def in_units(array: np.ndarray, unit: float, order: Any) -> np.ndarray:
+    """A float32 copy of ``array / unit``, with no temporary."""
+    copy = np.empty(array.shape, np.float32, order=order)
+    return np.divide(array, unit, out=copy, dtype=np.result_type(array, np.float32))

@@ -1,0 +1,109 @@
+"""The digits paper's outer loop: alternating least squares with sparseness projections.
+
+Both sub-problems have the form: lower <x, G x> / 2 - <C, x> over x >= 0, whose
+gradient is G x - C. A solver supplies the steps on that problem.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from sparsenmf.solvers._blocks import for_blocks, scratch, sum_blocks
+from sparsenmf.solvers._hoyer import project_rows
+from sparsenmf.solvers._options import Count, Fraction
+from sparsenmf.solvers._scaling import normalize_atoms
+
+PAPER = "Mohammadiha and Leijon (2009)"
+Constraint = Annotated[int, 0, 3]
+_BLOCK = 1024
+# Below this share of the data's energy, a cost from float32 Gram matrices is mostly rounding.
+_TRUSTED_COST = 2e-3
+
+
+@dataclass(frozen=True)
+class Method:
+    """``improve(G, C, x, steps)`` changes the contiguous x in place, and may overwrite C."""
+
+    improve: Callable[[np.ndarray, np.ndarray, np.ndarray, int], None]
+    couples_columns: bool = False  # it must see all of x at once
+    alternates_every_step: bool = False  # inner steps are whole alternations
+
+
+def alternate(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    method: Method,
+    *,
+    inner: Count = 5,
+    outer: Count = 7,
+    constraint: Constraint = 0,
+    dictionary_sparseness: Fraction = 0.8,
+    activation_sparseness: Fraction = 0.5,
+    normalize: bool = True,
+) -> Iterator[float | None]:
+    """Yield the cost of equation 1 after each outer step."""
+    atoms = dictionary.T
+    alternations, steps = (inner, 1) if method.alternates_every_step else (1, inner)
+    energy = float(np.einsum("ij,ij->j", data, data).sum(dtype=np.float64)) / 2
+    # The paper's step sizes suit data that peaks at 1, so A's sub-problem is scaled to that.
+    peak_squared = float(data.max()) ** 2 or 1.0
+    for _ in range(outer):
+        for remaining in reversed(range(alternations)):
+            active = 0 if remaining else constraint
+            gram, target = _improve_activations(
+                data, atoms, activations, method, steps, active, activation_sparseness
+            )
+            method.improve(gram / peak_squared, target / peak_squared, atoms, steps)
+        if constraint:
+            project_rows(atoms, dictionary_sparseness)
+        exact = atoms.astype(np.float64)
+        cost = energy - np.vdot(exact, target) + np.vdot(exact @ exact.T, gram) / 2
+        if normalize:
+            normalize_atoms(dictionary, activations)
+        yield float(cost) if cost > _TRUSTED_COST * energy else None
+
+
+def _improve_activations(
+    data: np.ndarray,
+    atoms: np.ndarray,
+    activations: np.ndarray,
+    method: Method,
+    steps: int,
+    constraint: int,
+    sparseness: float,
+) -> list[np.ndarray]:
+    """Step and project X, and return XX' and XY', which are G and C of A's sub-problem."""
+    gram = atoms @ atoms.T
+    rank, count = activations.shape
+
+    def improve(block: slice) -> np.ndarray:
+        shape = (rank, block.stop - block.start)
+        x = scratch("x", shape)
+        x[:] = activations[:, block]
+        method.improve(gram, np.matmul(atoms, data[:, block], out=scratch("c", shape)), x, steps)
+        activations[:, block] = x
+        return x
+
+    def project_columns(block: slice) -> None:
+        columns = np.ascontiguousarray(activations[:, block].T)
+        project_rows(columns, sparseness)
+        activations[:, block] = columns.T
+
+    def products(block: slice, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return x @ x.T, x @ data[:, block].T
+
+    if method.couples_columns:
+        method.improve(gram, atoms @ data, activations, steps)
+    elif constraint in (1, 3):
+        for_blocks(improve, count, _BLOCK)
+    else:
+        # Nothing comes between the step and the products, so each block is read once.
+        return sum_blocks(lambda block: products(block, improve(block)), count, _BLOCK)
+    if constraint == 1:
+        project_rows(activations, sparseness)
+    elif constraint == 3:
+        for_blocks(project_columns, count, _BLOCK)
+    return sum_blocks(lambda block: products(block, activations[:, block]), count, _BLOCK)

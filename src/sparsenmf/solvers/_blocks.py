@@ -1,0 +1,97 @@
+"""Work through samples in blocks that stay in cache, on one thread or several.
+
+Blocks have a fixed size and their results are taken in order, so the number of
+threads changes no result.
+"""
+
+import math
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+_CACHE_LINE = 64
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+_buffers = threading.local()
+
+
+@lru_cache(maxsize=1)
+def _blas_libraries(_module_count: int) -> ThreadpoolController:
+    """The scan is slow, and only an import can add a library."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Share blocks among ``threads`` (by default BLAS's count), each with one BLAS thread."""
+    blas = _blas_libraries(len(sys.modules))
+    threads = threads or min((library["num_threads"] for library in blas.info()), default=1)
+    pool = ThreadPoolExecutor(threads) if threads > 1 else None
+    token = _pool.set(pool)
+    try:
+        with blas.limit(limits=1):
+            yield
+    finally:
+        _pool.reset(token)
+        if pool:
+            pool.shutdown(cancel_futures=True)
+        vars(_buffers).clear()
+
+
+def map_blocks(work: Callable[[slice], T], count: int, size: int) -> Iterator[T]:
+    """The results of ``work`` on consecutive slices of ``range(count)``."""
+    blocks = [slice(first, min(first + size, count)) for first in range(0, count, size)]
+    pool = _pool.get()
+    return pool.map(work, blocks) if pool and len(blocks) > 1 else map(work, blocks)
+
+
+def for_blocks(work: Callable[[slice], object], count: int, size: int) -> None:
+    """Run ``work`` on every block for its effects."""
+    for _ in map_blocks(work, count, size):
+        pass
+
+
+def sum_blocks(work: Callable[[slice], tuple[Any, ...]], count: int, size: int) -> list[Any]:
+    """Add up, term by term, the tuples of fresh arrays and numbers that ``work`` returns."""
+    results = map_blocks(work, count, size)
+    totals = list(next(results))
+    for result in results:
+        for position, term in enumerate(result):
+            totals[position] += term
+    return totals
+
+
+def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+    """This thread's reusable, aligned buffer. Fresh ones would be paged in for every block."""
+    buffers = vars(_buffers)
+    buffer = buffers.get(name)
+    if buffer is None or buffer.shape != shape or buffer.dtype != dtype:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        raw = None if buffer is None else buffer.base
+        if raw is None or raw.size < size + _CACHE_LINE:
+            raw = np.empty(size + _CACHE_LINE, np.uint8)
+        offset = -raw.ctypes.data % _CACHE_LINE
+        buffer = buffers[name] = raw[offset : offset + size].view(dtype).reshape(shape)
+    return buffer
+
+
+def samples_of(data: np.ndarray, block: slice) -> np.ndarray:
+    """A block as contiguous read-only rows: a view when ``data`` is in Fortran order."""
+    samples = data[:, block].T
+    if not samples.flags.c_contiguous:
+        # Two hops: transposing straight from the long rows would miss the cache at every cell.
+        columns = scratch("columns", samples.shape[::-1])
+        columns[:] = samples.T
+        samples = scratch("samples", samples.shape).view()
+        samples[:] = columns.T
+    samples.flags.writeable = False
+    return samples

@@ -1,0 +1,43 @@
+"""Compile inner loops with numba, cached on disk."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
+
+# A bare literal is float64 in numba, and would halve the width of a vectorised loop.
+ZERO = np.float32(0)
+ONE = np.float32(1)
+TWO = np.float32(2)
+TINY = np.float32(1e-36)
+
+
+def _source_files(function: Callable[..., Any]) -> set[str]:
+    """The files of a kernel and of every kernel that it calls."""
+    files = {inspect.getfile(function), __file__}
+    for name in function.__code__.co_names:
+        callee = function.__globals__.get(name)
+        if callee is not None and is_jitted(callee):
+            files |= _source_files(callee.py_func)
+    return files
+
+
+class _CalleeAwareCache(FunctionCache):
+    """numba watches a kernel's own file only, and would keep a stale copy of an edited callee."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
+        sources = sorted(Path(file).read_bytes() for file in _source_files(self._py_func))
+        return (*super()._index_key(sig, codegen), hashlib.sha256(b"".join(sources)).hexdigest())
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile ``function`` on first use. It releases the GIL and assumes finite numbers."""
+    compiled: Any = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    compiled._cache = _CalleeAwareCache(function)
+    return compiled

@@ -1,0 +1,23 @@
+"""Newton coordinate descent for the Kullback-Leibler divergence, with no threshold."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparsenmf.solvers import _divergence, _newton
+from sparsenmf.solvers._options import Count, CountOrZero
+
+COST = "kl"
+PAPER = _divergence.PAPER
+
+
+def solve(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    *,
+    iterations: Count = 25,
+    warmup: CountOrZero = 30,
+) -> Iterator[float]:
+    _newton.warm_up(data, dictionary, activations, warmup)
+    return _newton.descend(data, dictionary, activations, iterations, is_hellinger=False)

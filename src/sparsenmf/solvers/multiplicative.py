@@ -1,0 +1,40 @@
+"""Lee and Seung's multiplicative updates for the Euclidean cost."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.solvers import _alternating
+from sparsenmf.solvers._blocks import scratch
+from sparsenmf.solvers._jit import ZERO, kernel
+
+COST = "euclidean"
+PAPER = _alternating.PAPER
+SHARED_LOOP = _alternating.alternate
+DESCENDS = True
+
+_LEAST_DENOMINATOR = np.float32(1e-24)
+# Entries that shrink for ever would turn denormal, which slows every product.
+_NEGLIGIBLE = np.float32(1e-18)
+
+
+def solve(
+    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+) -> Iterator[float | None]:
+    method = _alternating.Method(_improve, alternates_every_step=True)
+    return SHARED_LOOP(data, dictionary, activations, method, **schedule)
+
+
+def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:
+    product = scratch("product", x.shape)
+    for _ in range(steps):
+        _step(target.ravel(), x.ravel(), np.matmul(gram, x, out=product).ravel())
+
+
+@kernel
+def _step(target: np.ndarray, x: np.ndarray, product: np.ndarray) -> None:
+    """Equation 2."""
+    for i in range(x.size):
+        value = x[i] * target[i] / max(product[i], _LEAST_DENOMINATOR)
+        x[i] = value if value > _NEGLIGIBLE else ZERO

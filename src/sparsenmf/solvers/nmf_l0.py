@@ -1,0 +1,125 @@
+"""Euclidean NMF with at most L atoms a sample, by non-negative matching pursuit (NMF-l0).
+
+After Peharz, Stark and Pernkopf.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparsenmf.solvers import _divergence
+from sparsenmf.solvers._blocks import for_blocks, samples_of, scratch, sum_blocks
+from sparsenmf.solvers._jit import TINY, ZERO, kernel
+from sparsenmf.solvers._options import Count
+from sparsenmf.solvers._pursuit import pursue
+from sparsenmf.solvers._scaling import normalize_atoms
+from sparsenmf.solvers._sparse_codes import SparseCodes
+from sparsenmf.solvers._vector_math import add_scaled, dot
+
+COST = "euclidean"
+PAPER = _divergence.PAPER
+
+_UPDATE_BLOCK = 2048
+_NEGLIGIBLE = 1e-18
+
+
+def solve(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    *,
+    iterations: Count = 25,
+    max_atoms: Count = 5,
+    updates: Count = 10,
+) -> Iterator[float]:
+    atoms, codes = dictionary.T, SparseCodes(activations, max_atoms)
+    normalize_atoms(dictionary, activations, order=2)
+
+    def cost(block: slice) -> tuple[float]:
+        return (_cost(samples_of(data, block), atoms, codes.chosen[block], codes.values[block]),)
+
+    for _ in range(iterations):
+        _code(data, atoms, codes)
+        for _ in range(updates):
+            _update(data, atoms, codes)
+        (total,) = sum_blocks(cost, data.shape[1], _UPDATE_BLOCK)
+        codes.store(activations)
+        normalize_atoms(dictionary, activations, order=2)
+        yield total
+
+
+def encode(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    *,
+    max_atoms: int,
+    **_learning: int,
+) -> None:
+    lengths = np.linalg.norm(dictionary, axis=0)
+    codes = SparseCodes(activations, max_atoms)
+    _code(data, (dictionary / lengths).T, codes)
+    codes.store(activations)
+    activations /= lengths[:, None]
+
+
+def _code(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:
+    """Choose each sample's atoms afresh. Atoms must have unit length."""
+    gram = atoms @ atoms.T
+
+    def code_block(block: slice) -> None:
+        scores = scratch("scores", (block.stop - block.start, len(atoms)))
+        np.matmul(data[:, block].T, atoms.T, out=scores)
+        pursue(gram, scores, codes.chosen[block], codes.values[block])
+
+    for_blocks(code_block, data.shape[1], _divergence.BLOCK)
+
+
+def _update(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:
+    """One multiplicative update of X and then of A. An atom that no sample uses is kept."""
+    gram = atoms @ atoms.T
+
+    def work(block: slice) -> tuple[np.ndarray, np.ndarray]:
+        samples = samples_of(data, block)
+        return _update_codes(samples, atoms, gram, codes.chosen[block], codes.values[block])
+
+    cross, usage = sum_blocks(work, data.shape[1], _UPDATE_BLOCK)
+    denominator = usage @ atoms
+    atoms *= np.divide(cross, denominator, out=np.ones_like(atoms), where=denominator > 1e-24)
+    atoms[atoms < _NEGLIGIBLE] = 0
+
+
+@kernel
+def _update_codes(
+    samples: np.ndarray, atoms: np.ndarray, gram: np.ndarray, chosen: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """X <- X A'S / A'AX on the active entries; returns XS' and XX'."""
+    cross, usage = np.zeros(atoms.shape, np.float32), np.zeros(gram.shape, np.float32)
+    places = chosen.shape[1]
+    fitted = np.empty(places, np.float32)
+    for n in range(len(samples)):
+        sample = samples[n]
+        for i in range(places):
+            fitted[i] = ZERO
+            for j in range(places):
+                fitted[i] += gram[chosen[n, i], chosen[n, j]] * values[n, j]
+        for i in range(places):
+            if values[n, i] > 0:
+                values[n, i] *= dot(atoms[chosen[n, i]], sample) / max(fitted[i], TINY)
+                add_scaled(cross[chosen[n, i]], values[n, i], sample)
+        for i in range(places):
+            for j in range(places):
+                usage[chosen[n, i], chosen[n, j]] += values[n, i] * values[n, j]
+    return cross, usage
+
+
+@kernel
+def _cost(samples: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray) -> float:
+    residual, total = np.empty(atoms.shape[1], np.float32), 0.0
+    for n in range(len(samples)):
+        for m in range(residual.size):
+            residual[m] = samples[n, m]
+        for place in range(chosen.shape[1]):
+            add_scaled(residual, -values[n, place], atoms[chosen[n, place]])
+        total += dot(residual, residual)
+    return total / 2

@@ -1,0 +1,39 @@
+"""Oblique projected Landweber steps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.solvers import _alternating
+from sparsenmf.solvers._blocks import scratch
+from sparsenmf.solvers._jit import TINY, TWO, ZERO, kernel
+
+COST = "euclidean"
+PAPER = _alternating.PAPER
+SHARED_LOOP = _alternating.alternate
+DESCENDS = True
+
+
+def solve(
+    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+) -> Iterator[float | None]:
+    return SHARED_LOOP(data, dictionary, activations, _alternating.Method(_improve), **schedule)
+
+
+def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:
+    product = scratch("product", x.shape)
+    for _ in range(steps):
+        _step(gram, target, x, np.matmul(gram, x, out=product))
+
+
+@kernel
+def _step(gram: np.ndarray, target: np.ndarray, x: np.ndarray, product: np.ndarray) -> None:
+    """Equation 11. The rate uses G's row sums: the printed diagonal entry diverges."""
+    for j in range(x.shape[0]):
+        row_sum = ZERO
+        for k in range(x.shape[0]):
+            row_sum += gram[j, k]
+        rate = TWO / row_sum if row_sum > TINY else ZERO
+        for t in range(x.shape[1]):
+            x[j, t] = max(ZERO, x[j, t] - rate * (product[j, t] - target[j, t]))
