@@ -3,14 +3,15 @@
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 
-from sparsenmf.cli import solvers
+from sparsenmf.cli import factorize, solvers
 from sparsenmf.errors import InputError
 
-COMMANDS = {"solvers": solvers}
+COMMANDS = {"factorize": factorize, "solvers": solvers}
 
 # A shell reports death by a signal as 128 plus its number. argparse itself exits with 2.
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
@@ -51,7 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return 2
     try:
-        COMMANDS[arguments.command].run(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            COMMANDS[arguments.command].run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output again on exit, which would fail the same way.
@@ -67,6 +70,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("error: out of memory. Try a smaller input or fewer atoms.")
     return 0
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"sparsenmf: warning: {message}", file=sys.stderr)
 
 
 def _fail(message: str, status: int = FAILED) -> int:

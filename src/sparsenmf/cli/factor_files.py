@@ -1,0 +1,69 @@
+"""Write what ``sparsenmf factorize`` found."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sparsenmf.cli.factor_picture import draw_factors, save_figure
+from sparsenmf.data.orientation import Samples
+from sparsenmf.factorization import Factorization
+from sparsenmf.files import save_arrays, write_tsv
+from sparsenmf.rank import RankSelection
+from sparsenmf.solvers._costs import total_cost
+
+FACTOR_FILES = ("factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png")
+RANK_FILES = ("rank.tsv", "rank.png")
+
+
+def write_factors(out: Path, result: Factorization, data: Samples, cost: str, source: str) -> None:
+    arrays, dictionary, activations, costs, picture = (out / name for name in FACTOR_FILES)
+    figure = draw_factors(
+        result.dictionary,
+        result.costs,
+        title=f"{source}: rank {result.dictionary.shape[1]}, {result.solver}",
+        cost_name=cost,
+        names=data.feature_names,
+        image_shape=data.image_shape,
+        order=data.pixel_order,
+    )
+    names = {"feature_names": data.feature_names, "sample_names": data.sample_names}
+    save_arrays(arrays, **vars(result), **{key: listed for key, listed in names.items() if listed})
+    write_tsv(_atom_table(result.dictionary, "feature", data.feature_names), dictionary)
+    # A row a sample: spreadsheets hold a million rows but only 16,384 columns.
+    write_tsv(_atom_table(result.activations.T, "sample", data.sample_names), activations)
+    iterations = np.arange(1, len(result.costs) + 1)
+    write_tsv(pd.DataFrame({"iteration": iterations, "cost": result.costs}), costs)
+    save_figure(figure, picture)
+
+
+def _atom_table(factor: np.ndarray, heading: str, names: list[str] | None) -> pd.DataFrame:
+    table = pd.DataFrame(factor, columns=[f"atom_{k + 1}" for k in range(factor.shape[1])])
+    table.insert(0, heading, names or np.arange(1, len(factor) + 1))
+    return table
+
+
+def write_rank(out: Path, selection: RankSelection) -> None:
+    table, picture = (out / name for name in RANK_FILES)
+    evidence = {
+        "rank": selection.ranks,
+        "error": selection.errors,
+        "standard_error": selection.standard_errors,
+        "chosen": selection.ranks == selection.rank,
+    }
+    write_tsv(pd.DataFrame(evidence), table)
+    figure = Figure(layout="constrained")
+    selection.plot(figure.add_subplot())
+    save_figure(figure, picture)
+
+
+def summary(result: Factorization, data: np.ndarray) -> str:
+    residual = 2 * total_cost("euclidean", data, result.dictionary, result.activations)
+    energy = np.einsum("ij,ij->", data, data, dtype=np.float64, casting="same_kind") or 1
+    share = math.sqrt(residual / energy)
+    return (
+        f"Fitted rank {result.dictionary.shape[1]} with {result.solver} in {len(result.costs)} "
+        f"iterations. The residual's norm is {100 * share:.3g}% of the data's."
+    )

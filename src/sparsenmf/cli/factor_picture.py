@@ -1,0 +1,119 @@
+"""Draw the atoms of a factorization beside its cost."""
+
+import math
+import warnings
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from matplotlib.figure import Figure, SubFigure
+
+from sparsenmf.files import atomic_path
+
+MAX_IMAGES, MAX_CURVES, MAX_NAMED_ROWS = 400, 48, 50
+
+
+def draw_factors(
+    dictionary: np.ndarray,
+    costs: np.ndarray,
+    *,
+    title: str,
+    cost_name: str,
+    names: list[str] | None = None,
+    image_shape: tuple[int, ...] | None = None,
+    order: Literal["C", "F"] = "C",
+) -> Figure:
+    """Show atoms as images if they are images, against their features' names, or as curves."""
+    atoms = dictionary / np.maximum(dictionary.max(axis=0), np.finfo(np.float32).tiny)
+    figure = Figure(figsize=(12, 7.5), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    left, right = figure.subfigures(1, 2, width_ratios=(2.6, 1))
+    image_shape = image_shape or _square_image(atoms)
+    is_short = len(atoms) <= MAX_NAMED_ROWS
+    if image_shape:
+        shown = _draw_images(left, atoms[:, :MAX_IMAGES], image_shape, order)
+    elif is_short or (names and not all(name[:1].isdigit() for name in names)):
+        shown = _draw_table(left, atoms[:, :MAX_IMAGES], names)
+    else:
+        shown = _draw_curves(left, atoms[:, :MAX_CURVES], names)
+    rank = atoms.shape[1]
+    which = "Atoms" if shown == rank else f"The first {shown} of {rank} atoms"
+    left.suptitle(f"{which}, each scaled to its largest value")
+
+    ax = right.add_subplot(box_aspect=1)
+    ax.plot(np.arange(1, len(costs) + 1), costs, marker="." if len(costs) < 50 else None)
+    ax.set(title=f"Cost ({cost_name})", xlabel="iteration")
+    ax.locator_params(axis="x", integer=True)
+    if len(costs) and 0 < 10 * costs.min() < costs.max():
+        ax.set_yscale("log")
+    return figure
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with atomic_path(path) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables have the names whole
+        figure.savefig(partial, dpi=120)
+
+
+def _square_image(atoms: np.ndarray) -> tuple[int, int] | None:
+    """In an image, a pixel is more like the one a whole line on than the one half a line on."""
+    side = math.isqrt(len(atoms))
+    if side < 8 or side**2 != len(atoms):
+        return None
+    whole, half = (np.abs(atoms[lag:] - atoms[:-lag]).mean() for lag in (side, side // 2))
+    return (side, side) if whole < 0.8 * half else None
+
+
+def _draw_images(
+    panel: SubFigure, atoms: np.ndarray, shape: tuple[int, ...], order: Literal["C", "F"]
+) -> int:
+    count = atoms.shape[1]
+    height, width = shape
+    across = min(count, math.ceil(math.sqrt(1.3 * count * height / width)))
+    sheet = np.full((math.ceil(count / across) * (height + 1), across * (width + 1)), np.nan)
+    ax = panel.add_subplot()
+    for index, atom in enumerate(atoms.T):
+        top, left = index // across * (height + 1), index % across * (width + 1)
+        sheet[top : top + height, left : left + width] = atom.reshape(shape, order=order)
+        ax.text(left, top, str(index + 1), color="white", fontsize=7, va="top")
+    ax.imshow(sheet, cmap="magma", vmin=0, vmax=1, interpolation="nearest")
+    ax.set_axis_off()
+    return count
+
+
+def _draw_table(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -> int:
+    features, count = atoms.shape
+    rows = np.arange(features)
+    ax = panel.add_subplot(xlabel="atom", ylabel="feature")
+    if features > MAX_NAMED_ROWS:
+        # Every atom's strongest feature, then every atom's second, and so on.
+        by_strength = np.argsort(-atoms, axis=0)[:MAX_NAMED_ROWS].ravel()
+        rows = np.array(list(dict.fromkeys(by_strength))[:MAX_NAMED_ROWS])
+        rows = rows[np.argsort(atoms[rows].argmax(axis=1), kind="stable")]
+        ax.set_ylabel(f"the {len(rows)} strongest of {features:,} features")
+    extent = (0.5, count + 0.5, len(rows) - 0.5, -0.5)
+    image = ax.imshow(atoms[rows], cmap="magma", vmin=0, vmax=1, aspect="auto", extent=extent)
+    labels = [_short(names[row]) if names else str(row + 1) for row in rows]
+    ax.set_yticks(range(len(rows)), labels, fontsize=8, parse_math=False)
+    ax.locator_params(axis="x", integer=True, nbins=20, min_n_ticks=1)
+    panel.colorbar(image, fraction=0.04)
+    return count
+
+
+def _draw_curves(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -> int:
+    features, count = atoms.shape
+    columns = np.array_split(np.arange(count), math.ceil(count / 16))
+    ticks = np.linspace(0, features - 1, 4).round().astype(int)
+    labels = [_short(names[tick]) if names else str(tick + 1) for tick in ticks]
+    for ax, indices in zip(panel.subplots(1, len(columns), squeeze=False)[0], columns, strict=True):
+        baselines = -1.15 * np.arange(len(indices))
+        ax.plot(atoms[:, indices] + baselines, color="C0", linewidth=0.8)
+        ax.set_yticks(baselines, indices + 1)
+        ax.set_xticks(ticks, labels, parse_math=False)
+        ax.set(xlabel="feature", ylabel="atom" if indices[0] == 0 else "")
+    return count
+
+
+def _short(name: str) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= 30 else name[:29] + "…"

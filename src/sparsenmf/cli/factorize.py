@@ -1,0 +1,134 @@
+"""``sparsenmf factorize``: its options, and the order of its work."""
+
+import argparse
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sparsenmf.cli.common import add_output_options, guard_outputs, progress, whole_number
+
+DESCRIPTION = """\
+Approximate a non-negative matrix by dictionary @ activations. By default its rows
+are features and its columns are samples.
+
+Writes factors.npz, dictionary.tsv, activations.tsv, costs.tsv and factors.png to DIR;
+--rank auto adds rank.tsv and rank.png. The limit is 500 million cells, or 1 GB of text."""
+
+EXAMPLES = """\
+examples:
+  sparsenmf factorize counts.csv --rank 8 --out factors
+  sparsenmf factorize survey.tsv --samples rows --rank auto --out factors
+  sparsenmf factorize spectra.npy --rank 40 --solver hit --option iterations=50 --out factors
+  sparsenmf factorize faces.mat --variable X --image 32x24 --rank 25 --out factors"""
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "factorize", help="factorize a matrix in a file", description=DESCRIPTION, epilog=EXAMPLES
+    )
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help=".csv, .tsv, .txt, .npy, .npz, .mat"
+    )
+    parser.add_argument(
+        "--rank",
+        required=True,
+        type=_rank,
+        metavar="K",
+        help="number of atoms, or 'auto' to choose it by cross-validation",
+    )
+    add_output_options(parser)
+
+    add = parser.add_argument_group("reading the file").add_argument
+    add(
+        "--samples",
+        choices=("columns", "rows"),
+        default="columns",
+        help="which way the samples lie (default: columns)",
+    )
+    add("--variable", metavar="NAME", help="the array to read from an .npz or .mat file")
+    detected = argparse.BooleanOptionalAction
+    add("--header", action=detected, help="whether the first row holds names (default: detect)")
+    add("--row-names", action=detected, help="the same for the first column")
+    add("--image", type=_image_shape, metavar="HxW", help="each sample is an image of this size")
+
+    add = parser.add_argument_group("solving").add_argument
+    add("--solver", metavar="NAME", help="see 'sparsenmf solvers' (default: scwa, to convergence)")
+    add(
+        "--option",
+        action="append",
+        default=[],
+        type=_option,
+        metavar="NAME=VALUE",
+        help="an option of the solver; may be repeated",
+    )
+    add("--start", choices=("random", "nndsvd"), default="random", help="(default: random)")
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
+    add(
+        "--tolerance",
+        type=float,
+        metavar="SHARE",
+        help="stop once an iteration changes the cost by less than this share",
+    )
+
+
+def _rank(text: str) -> int | str:
+    return "auto" if text.lower() == "auto" else whole_number(1)(text)
+
+
+def _image_shape(text: str) -> tuple[int, ...]:
+    sides = text.lower().split("x")
+    if len(sides) != 2:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a height and a width, such as 28x28")
+    return tuple(map(whole_number(1), sides))
+
+
+def _option(text: str) -> tuple[str, object]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE, such as iterations=50")
+    for number in (int, float):
+        with suppress(ValueError):
+            return name, number(value)
+    return name, {"true": True, "false": False}.get(value.lower(), value)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from sparsenmf.cli import factor_files
+    from sparsenmf.data.matrices import read_matrix
+    from sparsenmf.data.orientation import orient
+    from sparsenmf.factorization import factorize
+    from sparsenmf.plans import make_plan
+    from sparsenmf.rank import select_rank
+
+    path, out, rank, seed = arguments.file, arguments.out, arguments.rank, arguments.seed
+    plan = make_plan(arguments.solver, dict(arguments.option), arguments.tolerance)
+    outputs = factor_files.FACTOR_FILES + (factor_files.RANK_FILES if rank == "auto" else ())
+    guard_outputs([out / name for name in outputs], force=arguments.force, inputs=[path])
+    matrix = read_matrix(
+        path, variable=arguments.variable, header=arguments.header, row_names=arguments.row_names
+    )
+    data = orient(matrix, arguments.samples, arguments.image)
+    print(f"Read {path}: {data.description}", flush=True)
+
+    selection = None
+    if rank == "auto":
+        with progress("choosing the rank", unit="rank") as bar:
+            selection = select_rank(data.values, seed=seed, callback=lambda *_: bar.update())
+        rank = selection.rank
+    with progress(plan.solver.name, plan.iterations) as bar:
+        result = factorize(
+            data.values,
+            rank,
+            plan.solver.name,
+            seed,
+            start=arguments.start,
+            tolerance=plan.tolerance,
+            callback=lambda *_: bar.update(),
+            **plan.options,
+        )
+    factor_files.write_factors(out, result, data, plan.solver.cost, path.name)
+    if selection:
+        factor_files.write_rank(out, selection)
+        print(f"Chose rank {rank}, of 1 to {selection.ranks[-1]}, by the error on held-out cells.")
+    print(factor_files.summary(result, data.values))
+    print(f"Wrote {', '.join(outputs)} to {out}")

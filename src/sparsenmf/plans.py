@@ -1,0 +1,39 @@
+"""Turn a user's choice of solver into a checked plan, for the estimator and the command line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sparsenmf.errors import InputError
+from sparsenmf.solvers import Solver, find_solver
+
+# The papers stop their solvers after a few steps. Someone who names none wants a converged fit.
+DEFAULT_SOLVER = "scwa"
+DEFAULT_OPTIONS = {"warm": True, "outer": 300}
+DEFAULT_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Plan:
+    solver: Solver
+    options: dict[str, Any]  # all of them, defaults included
+    tolerance: float
+
+    @property
+    def iterations(self) -> int | None:
+        """The most iterations that can run, if the solver's options tell."""
+        return self.options.get("iterations", self.options.get("outer"))
+
+
+def make_plan(solver: str | None, options: Mapping[str, Any], tolerance: float | None) -> Plan:
+    """A named solver runs as it does in the workflow; None stands for converged least squares."""
+    if solver is None:
+        solver, options = DEFAULT_SOLVER, {**DEFAULT_OPTIONS, **options}
+        tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
+    method = find_solver(solver)
+    if method.labelled:
+        raise InputError(
+            f"The atoms of {solver} are piano keys, so it does not suit general data. "
+            "Choose another solver, or call sparsenmf.factorize on an ERBT spectrogram."
+        )
+    return Plan(method, method.check_options(options), tolerance or 0.0)
