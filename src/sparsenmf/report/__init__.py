@@ -1,0 +1,1 @@
+"""Tables, verdicts, figures and the page, all made from a run's measurements files."""

@@ -1,0 +1,140 @@
+"""Judge every claim on a run's measurements and on the papers' own tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sparsenmf.report import claims_digits, claims_piano, measurements
+from sparsenmf.report.estimates import unit_count
+from sparsenmf.report.papers import Setting
+from sparsenmf.report.verdicts import FEWEST_UNITS, INCONCLUSIVE, Claim, Comparison, Evidence, Rule
+
+CLAIMS = claims_digits.CLAIMS + claims_piano.CLAIMS
+Frames = Mapping[str, pd.DataFrame]
+
+
+def measured_evidence(frames: Frames, settings: list[Setting], scatter_deg: float) -> Evidence:
+    """``frames`` holds the measurements files that the run made, by their stems."""
+    reducers = [
+        ("errors", "digits_runs", measurements.digit_errors),
+        ("times", "digits_timings", measurements.digit_times),
+        ("scores", "piano_counts", measurements.piano_scores),
+        ("iteration_times", "piano_timings", measurements.iteration_times),
+        (
+            "angles",
+            "synthetic",
+            lambda f: measurements.mean_cells(f, ["solver"], "seed", "angle_deg"),
+        ),
+        (
+            "edges",
+            "synthetic",
+            lambda f: measurements.mean_cells(f, ["solver"], "seed", "edge_deg"),
+        ),
+    ]
+    cells = {name: reduce(frames[stem]) for name, stem, reduce in reducers if stem in frames}
+    return replace(Evidence(settings, scatter_deg=scatter_deg), **cells)
+
+
+def published_evidence(tables: Frames, settings: list[Setting]) -> Evidence:
+    return Evidence(
+        settings,
+        errors=measurements.published_scores("digits", tables.get("digits")),
+        scores=measurements.published_scores("piano", tables.get("piano")),
+        published=True,
+    )
+
+
+def verdict_of(claim: Claim, rule: Rule, withheld: Mapping[str, str]) -> tuple[str, str]:
+    """The verdict, and why the run cannot support one where that is so."""
+    comparisons = list(rule.comparisons())
+    missing = sum(comparison.missing for comparison in comparisons)
+    if reason := withheld.get("synthetic" if claim.synthetic else claim.paper):
+        return INCONCLUSIVE, reason
+    if missing == len(comparisons):
+        return INCONCLUSIVE, "This run did not measure it."
+    if missing:
+        return INCONCLUSIVE, f"This run lacks {missing} of its {len(comparisons)} comparisons."
+    if any(comparison.too_few_units for comparison in comparisons):
+        return INCONCLUSIVE, f"A verdict needs {FEWEST_UNITS} runs, pieces, seeds or repeats."
+    return rule.verdict, ""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    claim: Claim
+    rule: Rule  # on the run; each comparison carries its published effect
+    published_rule: Rule  # on the paper's table
+    verdict: str
+    note: str
+
+
+def judge(
+    claim: Claim,
+    measured: Evidence,
+    published: Evidence,
+    stated: Mapping[str, float],
+    withheld: Mapping[str, str],
+) -> Judgement:
+    """``stated`` holds the effects that the papers give in prose, by the comparison's label."""
+    published_rule = claim.rule(published).map(lambda one: replace(one, exact=True))
+    effects = dict(stated) | {
+        one.label: one.figures[0] for one in published_rule.comparisons() if not one.missing
+    }
+    rule = claim.rule(measured).map(
+        lambda one: replace(one, published=effects.get(one.label, np.nan))
+    )
+    return Judgement(claim, rule, published_rule, *verdict_of(claim, rule, withheld))
+
+
+def describe_comparison(comparison: Comparison) -> dict[str, object]:
+    effect, low, high = comparison.figures if not comparison.missing else [np.nan] * 3
+    return {
+        "comparison": comparison.label,
+        "published_effect": comparison.published,
+        "measured_effect": effect,
+        "low": low,
+        "high": high,
+        "unit": comparison.unit,
+        "needs": comparison.needs,
+        "pairs": 0 if comparison.missing else unit_count(comparison.estimate),
+    }
+
+
+def _published_columns(rule: Rule) -> dict[str, str]:
+    at_hand = rule.without_missing()
+    if at_hand is None:
+        return {"published_verdict": "", "published_note": ""}
+    decider = at_hand.decider
+    note = f"{decider.label}: {decider.figures[0]:.1f} {decider.unit}; needs {decider.needs}."
+    used, needed = (len(list(one.comparisons())) for one in (at_hand, rule))
+    if used < needed:
+        note += f" The table has {used} of the {needed} comparisons."
+    return {"published_verdict": at_hand.verdict, "published_note": note}
+
+
+def claims_table(judgements: list[Judgement]) -> pd.DataFrame:
+    """One row a claim. Its effect is that of the comparison that settles the verdict."""
+    rows = [
+        {"number": one.claim.number, "paper": one.claim.paper, "claim": one.claim.text}
+        | {"verdict": one.verdict}
+        | describe_comparison((one.rule.without_missing() or one.rule).decider)
+        | {"note": one.note}
+        | _published_columns(one.published_rule)
+        | {"rule": one.claim.test}
+        for one in judgements
+    ]
+    return pd.DataFrame(rows).round(3)
+
+
+def comparisons_table(judgements: list[Judgement]) -> pd.DataFrame:
+    """Every comparison behind the verdicts. Where a verdict is withheld, so are theirs."""
+    rows = [
+        {"number": one.claim.number}
+        | describe_comparison(comparison)
+        | {"verdict": INCONCLUSIVE if one.note else comparison.verdict}
+        for one in judgements
+        for comparison in one.rule.comparisons()
+    ]
+    return pd.DataFrame(rows).round(3)

@@ -1,0 +1,1 @@
+"""The report's pictures. Only the page may depend on this package."""

@@ -1,0 +1,151 @@
+"""The piano results as pictures: scores, thresholds, progress against time, atoms and a roll."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from sparsenmf.erb import FRAME_SECONDS, KEYS
+from sparsenmf.piano.scoring import f_measure
+from sparsenmf.report.figures.style import (
+    GREY,
+    error_bars,
+    log_axis,
+    look,
+    new_figure,
+    solver_legend,
+)
+from sparsenmf.report.measurements import count_arrays
+from sparsenmf.report.papers import describe_column, in_paper_order, label
+
+_OUTCOMES = {"Hit": "#0072B2", "Miss": "#BBBBBB", "False alarm": "#D55E00"}
+_COST_NAMES = {"kl": "KL divergence", "hellinger": "Hellinger distance"}
+_RANGE_DB = 50
+
+
+def scores(table: pd.DataFrame) -> Figure:
+    """Table 1 with its intervals, one panel a column."""
+    solvers, columns = in_paper_order(table["solver"]), table.groupby(["scope", "atoms"])
+    figure = new_figure("Piano: frame F of every cell", 1.3 + 0.22 * len(solvers))
+    panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
+    published = {"ls": "", "marker": "|", "color": "black", "markersize": 10, "mew": 1.2}
+    for axes, (column, rows) in zip(panels, columns, strict=True):
+        for row in rows.itertuples():
+            place = solvers.index(row.solver)
+            bars = error_bars(row.f_pct, row.low_pct, row.high_pct)
+            axes.errorbar(row.f_pct, place, xerr=bars, **look(row.solver), markersize=5)
+            axes.plot(row.published_pct, place, **published)
+        axes.set(title=describe_column(*column).capitalize().replace(", ", ",\n"), xlabel="F (%)")
+        axes.grid()
+        axes.tick_params(axis="y", length=0)
+    panels[0].set_yticks(range(len(solvers)), [label(solver) for solver in solvers])
+    panels[0].set_ylim(len(solvers) - 0.4, -0.6)
+    handles = [Line2D([], [], color=GREY, marker="o", label="Measured, with 95% interval")]
+    if table["published_pct"].notna().any():
+        handles.append(Line2D([], [], label="Published", **published))
+    figure.legend(handles=handles, loc="outside lower center", ncols=2)
+    return figure
+
+
+def against_threshold(counts: pd.DataFrame) -> Figure:
+    gammas, cells = np.unique(counts["gamma_db"]), count_arrays(counts)
+    columns = sorted({key[1:] for key in cells})
+    figure = new_figure("Piano: frame F against the threshold", 3.4)
+    panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
+    for (solver, *column), cell in cells.items():
+        curve = f_measure(cell.sum(axis=1)).mean(axis=0)
+        axes = panels[columns.index(tuple(column))]
+        axes.plot(gammas, curve, **look(solver), markevery=[curve.argmax()], lw=1)
+    for axes, column in zip(panels, columns, strict=True):
+        title = describe_column(*column).capitalize().replace(", ", ",\n")
+        axes.set(title=title, xlabel="Threshold (dB)")
+        axes.grid()
+    panels[0].set_ylabel("F (%)")
+    solver_legend(figure, in_paper_order(counts["solver"]), "outside lower center", 5)
+    return figure
+
+
+def cost_against_time(timings: pd.DataFrame, costs: Mapping[str, str]) -> Figure:
+    """One panel for each cost function; ``costs`` names each solver's."""
+    means = timings.groupby(["solver", "iteration"], as_index=False)[["seconds", "cost"]].mean()
+    groups = means.groupby(means["solver"].map(costs))
+    figure = new_figure("Piano: cost against time", 3.0)
+    panels = figure.subplots(1, len(groups), squeeze=False)[0]
+    for axes, (cost, rows) in zip(panels, groups, strict=True):
+        for solver, trace in rows.groupby("solver"):
+            axes.plot(trace["seconds"], trace["cost"], **look(solver), markevery=[0, -1])
+        name = _COST_NAMES.get(cost, f"Cost: {cost}")
+        axes.set(xlabel="CPU time (s)", ylabel=f"{name} (sum over the data)", xlim=(0, None))
+        log_axis(axes, "y")
+        axes.grid()
+        solver_legend(axes, in_paper_order(rows["solver"]), "upper right")
+    return figure
+
+
+def _octaves(lowest: int, highest: int) -> dict[int, str]:
+    return {pitch: f"C{pitch // 12 - 1}" for pitch in range(lowest, highest + 1) if pitch % 12 == 0}
+
+
+def atoms_by_pitch(example: Mapping[str, np.ndarray]) -> Figure:
+    order = np.argsort(example["pitches"], kind="stable")
+    atoms, pitches = example["dictionary"][:, order], example["pitches"][order]
+    centres, peaks = example["centres"], atoms.max(axis=0)
+    levels = 20 * np.log10(np.maximum(atoms / np.where(peaks > 0, peaks, 1), 1e-9))
+    name = label(str(example["solver"]))
+    figure = new_figure(f"Piano: the {len(order)} atoms of {name}, sorted by pitch label", 4.0)
+    axes = figure.subplots()
+    # Few levels keep the file small, and the eye sees no more.
+    shades = colormaps["magma_r"].resampled(_RANGE_DB // 5)
+    image = axes.imshow(
+        levels, shades, aspect="auto", interpolation="none", vmin=-_RANGE_DB, vmax=0, origin="lower"
+    )
+    marks = [hertz for hertz in (100, 200, 500, 1000, 2000, 5000, 10_000) if hertz < centres[-1]]
+    axes.set_yticks(np.interp(marks, centres, np.arange(len(centres))), [f"{m:,}" for m in marks])
+    octaves = _octaves(pitches.min(), pitches.max())
+    firsts = np.searchsorted(pitches, list(octaves))
+    apart = np.diff(firsts, append=2 * len(order)) > len(order) / 30  # no overlapping labels
+    axes.set_xticks(firsts[apart] - 0.5, np.array(list(octaves.values()))[apart])
+    axes.set(xlabel="Atoms, by pitch label", ylabel="Frequency (Hz, ERB scale)")
+    figure.colorbar(image, label="Level below the atom's peak (dB)", aspect=30, pad=0.02)
+    return figure
+
+
+def piano_roll(example: Mapping[str, np.ndarray], table: pd.DataFrame) -> Figure:
+    """One piece at the threshold that is best for its cell over all pieces."""
+    solver, salience, truth = str(example["solver"]), example["salience"], example["roll"] > 0
+    cells = table[(table["solver"] == solver) & (table["atoms"] == len(example["pitches"]))]
+    gamma = cells["gamma_db"].iloc[0]
+    heard = (salience > 0) & (salience >= salience.max() * 10 ** (gamma / 20))
+    outcomes = [heard & truth, ~heard & truth, heard & ~truth]
+    hits, misses, false_alarms = (outcome.sum() for outcome in outcomes)
+    title = f"Piano: {example['piece']} transcribed by {label(solver)}"
+    figure = new_figure(title, 3.9)
+    axes = figure.subplots()
+    axes.imshow(
+        np.select(outcomes, [1, 2, 3]),
+        ListedColormap(["white", *_OUTCOMES.values()]),
+        aspect="auto",
+        interpolation="none",
+        vmin=-0.5,
+        vmax=3.5,
+        origin="lower",
+        extent=(0, truth.shape[1] * FRAME_SECONDS, KEYS[0] - 0.5, KEYS[-1] + 0.5),
+    )
+    used = KEYS[(heard | truth).any(axis=1)]
+    lowest, highest = (used[0] - 2, used[-1] + 2) if len(used) else (KEYS[0], KEYS[-1])
+    octaves = _octaves(lowest, highest)
+    axes.set_yticks(list(octaves), list(octaves.values()))
+    axes.set(xlabel="Time (s)", ylabel="Pitch", ylim=(lowest, highest))
+    score = f_measure([hits, false_alarms, misses])
+    axes.set_title(f"Threshold {gamma:.1f} dB; F on this piece {score:.1f}%", loc="left")
+    handles = [
+        Patch(color=shade, label=f"{name} ({outcome.sum():,} frames)")
+        for (name, shade), outcome in zip(_OUTCOMES.items(), outcomes, strict=True)
+    ]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3)
+    return figure

@@ -1,0 +1,172 @@
+"""A claim is a tree of comparisons, and its verdict follows from their intervals."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from sparsenmf.report.estimates import Cells, Estimate, interval, unit_count
+from sparsenmf.report.papers import Setting
+
+HOLDS, INCONCLUSIVE, FAILS = VERDICTS = ("holds", "inconclusive", "fails")
+
+# What "alike", "matches" and "little" mean.
+ERROR_MARGIN = 1.0  # points
+F_MARGIN = 2.5  # points
+TIME_MARGIN = 10.0  # percent
+
+FEWEST_UNITS = 3  # two units that happen to agree would give an interval of no width
+TIME = "% time"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a claim may look at: a run's measurements, or the papers' tables."""
+
+    figure_settings: list[Setting]
+    errors: Cells = field(default_factory=Cells)  # by solver, constraint, inner, outer, J
+    times: Cells = field(default_factory=Cells)  # likewise
+    scores: Cells = field(default_factory=Cells)  # by solver, scope, atoms
+    iteration_times: Cells = field(default_factory=Cells)  # by solver
+    angles: Cells = field(default_factory=Cells)  # by solver
+    edges: Cells = field(default_factory=Cells)  # by solver
+    scatter_deg: float = np.nan
+    published: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An effect, and the range in which a claim needs it to lie.
+
+    The estimate of a time effect is the logarithm of a ratio, which is shown as a percentage.
+    """
+
+    label: str
+    estimate: Estimate
+    unit: str
+    least: float = -np.inf
+    most: float = np.inf
+    ties_count: bool = True
+    exact: bool = False  # a published figure, taken at face value
+    published: float = np.nan
+
+    @cached_property
+    def figures(self) -> tuple[float, float, float]:
+        """The effect and the ends of its interval."""
+        value = self.estimate[0]
+        figures = np.array([value, *((value, value) if self.exact else interval(self.estimate))])
+        # Rounding keeps a difference of exactly 2.5 from missing its margin by a float's last bit.
+        effect, low, high = np.round(100 * np.expm1(figures) if self.unit == TIME else figures, 9)
+        return effect, low, high
+
+    @property
+    def missing(self) -> bool:
+        return not np.isfinite(self.estimate).all()
+
+    @property
+    def too_few_units(self) -> bool:
+        return not self.exact and unit_count(self.estimate) < FEWEST_UNITS
+
+    @property
+    def verdict(self) -> str:
+        if self.missing or self.too_few_units:
+            return INCONCLUSIVE
+        _, low, high = self.figures
+        below = np.less_equal if self.ties_count else np.less
+        if below(self.least, low) and below(high, self.most):
+            return HOLDS
+        return INCONCLUSIVE if below(self.least, high) and below(low, self.most) else FAILS
+
+    @property
+    def needs(self) -> str:
+        if np.isfinite(self.least) and np.isfinite(self.most):
+            return f"between {self.least:g} and {self.most:g}"
+        if np.isfinite(self.least):
+            return f"{'at least' if self.ties_count else 'above'} {self.least:g}"
+        return f"{'at most' if self.ties_count else 'below'} {self.most:g}"
+
+    @property
+    def decider(self) -> "Comparison":
+        return self
+
+    def comparisons(self) -> Iterator["Comparison"]:
+        yield self
+
+    def map(self, change: Callable[["Comparison"], "Comparison"]) -> "Comparison":
+        return change(self)
+
+    def without_missing(self) -> "Comparison | None":
+        return None if self.missing else self
+
+
+@dataclass(frozen=True)
+class AtLeast:
+    """Holds when ``count`` of its parts hold, and fails when fewer than that still could."""
+
+    count: int
+    parts: list["Rule"]
+
+    @property
+    def verdict(self) -> str:
+        return sorted((part.verdict for part in self.parts), key=VERDICTS.index)[self.count - 1]
+
+    @property
+    def decider(self) -> Comparison:
+        """The comparison to show: the one that settles the verdict.
+
+        Where that has no published effect, the nearest with the same verdict that has one.
+        """
+
+        def standing(comparison: Comparison) -> tuple[int, float]:
+            effect = comparison.figures[0]
+            room = min(effect - comparison.least, comparison.most - effect)
+            return VERDICTS.index(comparison.verdict), -np.nan_to_num(room, nan=np.inf)
+
+        ranked = sorted((part.decider for part in self.parts), key=standing)
+        verdict = self.verdict
+        alike = [(place, one) for place, one in enumerate(ranked) if one.verdict == verdict]
+        return min(
+            alike, key=lambda pair: (np.isnan(pair[1].published), abs(pair[0] + 1 - self.count))
+        )[1]
+
+    def comparisons(self) -> Iterator[Comparison]:
+        for part in self.parts:
+            yield from part.comparisons()
+
+    def map(self, change: Callable[[Comparison], Comparison]) -> "AtLeast":
+        return replace(self, parts=[part.map(change) for part in self.parts])
+
+    def without_missing(self) -> "AtLeast | None":
+        """The rule on the cells at hand. A rule that counts its parts needs them all."""
+        kept = [rule for part in self.parts if (rule := part.without_missing())]
+        if len(kept) == len(self.parts):
+            return replace(self, parts=kept)
+        return every(kept) if kept and self.count == len(self.parts) else None
+
+
+Rule = Comparison | AtLeast
+
+
+@dataclass(frozen=True)
+class Claim:
+    number: int
+    paper: str
+    text: str
+    test: str  # the rule in words
+    rule: Callable[[Evidence], Rule]
+    synthetic: bool = False  # tested on the synthetic problem, not on the paper's data
+
+
+def every(parts: Iterable[Rule]) -> AtLeast:
+    parts = list(parts)
+    return AtLeast(len(parts), parts)
+
+
+def positive(label: str, estimate: Estimate, unit: str) -> Comparison:
+    return Comparison(label, estimate, unit, least=0, ties_count=False)
+
+
+def time_ratio(time: Estimate, baseline: Estimate) -> Estimate:
+    with np.errstate(divide="ignore", invalid="ignore"):  # a time of zero counts as missing
+        return np.log(time / baseline)
