@@ -1,0 +1,1 @@
+"""The digits experiment: draws, features, classifier and controls. Images are rows here."""

@@ -1,0 +1,1 @@
+"""What the Snakemake workflow runs. Nothing here is public."""

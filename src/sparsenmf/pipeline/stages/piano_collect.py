@@ -1,0 +1,37 @@
+"""Gather the piano jobs' results into long-form measurements. ``cells`` labels the inputs."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sparsenmf.files import load_arrays, write_tsv
+
+_KEYS = ("variant", "solver", "scope", "atoms", "seed")
+
+
+def collect_counts(counts: list[Path], table: Path, cells: list[dict[str, Any]]) -> None:
+    """A cell that lists ``pieces`` gives only those pieces' rows."""
+    frames = []
+    for path, cell in zip(counts, cells, strict=True):
+        stored = load_arrays(path, "counts", "labels", "pieces", "gammas_db")
+        levels = {key: [cell[key]] for key in _KEYS if key in cell}
+        levels |= {
+            "labels": stored["labels"],
+            "piece": stored["pieces"],
+            "gamma_db": stored["gammas_db"],
+        }
+        index = pd.MultiIndex.from_product(levels.values(), names=list(levels))
+        frame = pd.DataFrame(
+            stored["counts"].reshape(-1, 3), index, ["tp", "fp", "fn"]
+        ).reset_index()
+        frames.append(frame[frame["piece"].isin(cell.get("pieces", stored["pieces"]))])
+    write_tsv(pd.concat(frames), table)
+
+
+def collect_timings(timings: list[Path], table: Path, solvers: list[str]) -> None:
+    frames = [
+        pd.DataFrame({"solver": solver, **load_arrays(path)})
+        for path, solver in zip(timings, solvers, strict=True)
+    ]
+    write_tsv(pd.concat(frames), table)
