@@ -27,7 +27,8 @@ def draw_factors(
     atoms = dictionary / np.maximum(dictionary.max(axis=0), np.finfo(np.float32).tiny)
     figure = Figure(figsize=(12, 7.5), layout="constrained")
     figure.suptitle(title, parse_math=False)
-    left, right = figure.subfigures(1, 2, width_ratios=(2.6, 1))
+    grid = figure.add_gridspec(1, 2, width_ratios=(2.6, 1))
+    left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     image_shape = image_shape or _square_image(atoms)
     is_short = len(atoms) <= MAX_NAMED_ROWS
     if image_shape:

@@ -1,6 +1,7 @@
 """Parse the command line, run a subcommand, and turn failures into messages and exit codes."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -8,10 +9,10 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 
-from sparsenmf.cli import factorize, solvers
+from sparsenmf.cli import factorize, score, solvers, transcribe
 from sparsenmf.errors import InputError
 
-COMMANDS = {"factorize": factorize, "solvers": solvers}
+COMMANDS = {"transcribe": transcribe, "score": score, "factorize": factorize, "solvers": solvers}
 
 # A shell reports death by a signal as 128 plus its number. argparse itself exits with 2.
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
@@ -51,6 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help(sys.stderr)
         return 2
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may fit no encoding
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

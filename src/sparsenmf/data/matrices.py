@@ -83,9 +83,11 @@ def _read_npy(path: Path, variable: None) -> Matrix:
 
 
 def _read_npz(path: Path, variable: str | None) -> Matrix:
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as stored:
-        shapes = {name: shape for name in stored if (shape := _numeric_shape(stored.zip, name))}
-        if variable is None and {"format", "shape", "data"} <= set(stored):
+    with zipfile.ZipFile(path) as archive:
+        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        shapes = {name: shape for name in names if (shape := _numeric_shape(archive, name))}
+    with np.load(path, allow_pickle=False) as stored:
+        if variable is None and {"format", "shape", "data"} <= set(names):
             _check_shape(path, tuple(stored["shape"].tolist()))
             return Matrix(_dense(scipy.sparse.load_npz(path)))
         name = _choose(path, shapes, variable)
@@ -94,8 +96,6 @@ def _read_npz(path: Path, variable: str | None) -> Matrix:
 
 def _numeric_shape(archive: zipfile.ZipFile, name: str) -> Shape | None:
     """The shape of an array of numbers, from its header alone; None for anything else."""
-    if f"{name}.npy" not in archive.namelist():
-        return None
     with archive.open(f"{name}.npy") as member:
         if np.lib.format.read_magic(member) == (1, 0):
             shape, _, dtype = np.lib.format.read_array_header_1_0(member)

@@ -1,7 +1,9 @@
 """Read a text table of non-negative numbers, telling its row and column names from its data."""
 
+import re
+import warnings
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ from sparsenmf.errors import InputError
 _SAMPLED_ROWS = 50
 _MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NAME_HEADINGS = {"id", "index", "name", "unnamed: 0"}
+_TOTALS = {"total", "totals", "grand total", "sum"}
+_QUANTITY = re.compile(r"\W*\d[\d.,'\s]*([eE][+-]?\d+)?\s*\D{0,4}|[+-]?inf")
 
 Names = list[str] | None
 
@@ -35,29 +39,77 @@ def read_named_table(
         # R leaves out the corner above the row names.
         headings = ["", *headings] if len(headings) == width - 1 else headings
         width = len(headings)
-    if row_names is None:
-        row_names = _has_row_names(text, top, headings)
-    if row_names and width == 1:
-        raise InputError(
-            f"{path} has no column of numbers. Part its cells with commas, semicolons or tabs."
-        )
+    name_column, kept = _sort_columns(text, top, headings or [""] * width, row_names)
 
-    names, values = [], []
+    names: list[str] = []
+    values: list[np.ndarray] = []
     for line, cells in chain(top, rows):
         if any(cells[width:]):
             raise InputError(
                 f"{path}, row {line} has {len(cells)} cells where the rows above have {width}. "
                 "Remove the extra cells, or put quotation marks round a name with a separator."
             )
-        cells = cells[:width] + [""] * (width - len(cells))
-        numbers = _numbers(text, cells[row_names:])
+        cells = cells + [""] * (width - len(cells))
+        names.append("" if name_column is None else cells[name_column])
+        numbers = _numbers(text, [cells[column] for column in kept])
         if not (numbers.min() >= 0 and numbers.max() < np.inf):
-            column = row_names + int(np.argmin((numbers >= 0) & np.isfinite(numbers)))
-            labels = cells[0] if row_names else "", headings[column] if headings else ""
+            column = kept[np.argmin((numbers >= 0) & np.isfinite(numbers))]
+            labels = names[-1], headings[column] if headings else ""
             raise _bad_cell(text, line, column, cells[column], labels, not (values or header))
-        names.append(cells[0])
         values.append(numbers)
-    return np.array(values), names if row_names else None, headings and headings[row_names:]
+
+    column_names = [headings[column] if headings else "" for column in kept]
+    table, names = _without_totals(path, np.array(values), names, "row")
+    table, column_names = _without_totals(path, table.T, column_names, "column")
+    return table.T, names if any(names) else None, column_names if any(column_names) else None
+
+
+def _sort_columns(
+    text: DelimitedText, top: list[Row], headings: list[str], row_names: bool | None
+) -> tuple[int | None, list[int]]:
+    """Find the column of row names, if there is one, and the columns of numbers."""
+    wordy = _wordy_columns(top)
+    if row_names or (row_names is None and _first_column_is_names(text, top, headings)):
+        wordy = [0, *(column for column in wordy if column)]
+    elif row_names is False:
+        wordy = [column for column in wordy if column]
+    name_column = wordy[0] if wordy and row_names is not False else None
+    kept = sorted(set(range(len(headings))) - set(wordy))
+    if not kept:
+        raise InputError(
+            f"{text.path} has no column of numbers. Give a table of plain numbers, with commas, "
+            "semicolons or tabs between its cells."
+        )
+    if left_out := [column for column in wordy if column != name_column]:
+        listed = ", ".join(_place(column + 1, headings[column]) for column in left_out)
+        warnings.warn(f"{text.path}: left out the text in column {listed}.", stacklevel=2)
+    return name_column, kept
+
+
+def _wordy_columns(rows: list[Row]) -> list[int]:
+    """Columns with words and no number. One with both is data with a fault, to be reported."""
+
+    def is_wordy(cells: tuple[str, ...]) -> bool:
+        # "12%" or "3 kg" was meant as a number.
+        filled = [cell for cell in cells if cell.lower() not in _MISSING]
+        return bool(filled) and not any(_QUANTITY.fullmatch(cell) for cell in filled)
+
+    columns = zip_longest(*(cells for _, cells in rows), fillvalue="")
+    return [i for i, cells in enumerate(islice(columns, len(rows[0][1]))) if is_wordy(cells)]
+
+
+def _without_totals(
+    path: Path, table: np.ndarray, names: list[str], side: str
+) -> tuple[np.ndarray, list[str]]:
+    """Drop a last row that is called a total and is one."""
+    if names[-1].lower() in _TOTALS and np.allclose(table[:-1].sum(axis=0), table[-1], rtol=0.01):
+        warnings.warn(f"{path}: left out the {side} of totals, {names[-1]!r}.", stacklevel=2)
+        return table[:-1], names[:-1]
+    return table, names
+
+
+def _place(number: int, name: str) -> str:
+    return f"{number} ({name!r})" if name else str(number)
 
 
 def _numbers(text: DelimitedText, cells: list[str]) -> np.ndarray:
@@ -74,8 +126,7 @@ def _numbers(text: DelimitedText, cells: list[str]) -> np.ndarray:
 def _bad_cell(
     text: DelimitedText, line: int, column: int, cell: str, labels: tuple[str, str], is_top: bool
 ) -> InputError:
-    row_label, column_label = (f" ({label!r})" if label else "" for label in labels)
-    place = f"{text.path}, row {line}{row_label}, column {column + 1}{column_label}"
+    place = f"{text.path}, row {_place(line, labels[0])}, column {_place(column + 1, labels[1])}"
     if not cell:
         fault = "the cell is empty. Fill it in (0 for none), or remove its row or column."
     elif (text.number(cell) or 0) < 0:
@@ -90,7 +141,8 @@ def _has_header(text: DelimitedText, top: list[Row]) -> bool:
     if not top:
         return False
     (line, first), below = top[0], [cells for _, cells in top[1:]]
-    if _mostly_words(text, first[1:] or first):
+    wordy = {0, *(_wordy_columns(top[1:]) if below else [])}
+    if _mostly_words(text, [cell for i, cell in enumerate(first) if i not in wordy] or first):
         return True
     if not below:
         return False
@@ -99,12 +151,9 @@ def _has_header(text: DelimitedText, top: list[Row]) -> bool:
         # Numbers as names, over a blank corner: otherwise this is data with a cell missing.
         named = _mostly_words(text, [cells[0] for cells in below])
         return named or _rises(_numbers(text, first[1:]))
-    has_word_corner = _mostly_words(text, first[:1])
-    if has_word_corner and (
-        first[0].lower() in _NAME_HEADINGS or text.number(second[0]) is not None
-    ):
+    if first[0].lower() in _NAME_HEADINGS:
         return True
-    start = int(has_word_corner)
+    start = int(_mostly_words(text, first[:1]))
     if _counts_up_alone(text, [cells[start:] for cells in [first, *below]], shortest=4 - start):
         raise InputError(
             f"{text.path}, row {line} ({', '.join(first[:4])}, ...) may be column names or data. "
@@ -113,9 +162,10 @@ def _has_header(text: DelimitedText, top: list[Row]) -> bool:
     return False
 
 
-def _has_row_names(text: DelimitedText, top: list[Row], headings: Names) -> bool:
+def _first_column_is_names(text: DelimitedText, top: list[Row], headings: list[str]) -> bool:
     first = [cells[0] for _, cells in top]
-    if _mostly_words(text, first) or (headings and headings[0].lower() in {"", *_NAME_HEADINGS}):
+    has_blank_corner = any(headings) and not headings[0]
+    if _mostly_words(text, first) or has_blank_corner or headings[0].lower() in _NAME_HEADINGS:
         return True
     columns = islice(zip(*(cells for _, cells in top), strict=False), _SAMPLED_ROWS)
     if _counts_up_alone(text, [list(column) for column in columns], shortest=4):

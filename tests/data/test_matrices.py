@@ -1,0 +1,218 @@
+import io
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse
+
+from sparsenmf import InputError
+from sparsenmf.data import matrices
+from sparsenmf.data.matrices import Matrix, read_matrix
+from sparsenmf.data.orientation import orient
+
+VALUES = np.array([[1.5, 0, 30], [4, 2.25, 0.5], [7, 1000.5, 3]])
+ROWS, COLUMNS = ["a", "b b", "Ç"], ["x", "y", "z"]
+CLEAN = "gene,x,y,z\na,1.5,0,30\nb b,4,2.25,0.5\nÇ,7,1000.5,3\n"
+
+
+@pytest.fixture
+def read_text(tmp_path):
+    def read(text, **options):
+        path = tmp_path / "table.CSV"
+        path.write_bytes(text.encode())
+        return read_matrix(path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1000", "1.000"),
+        CLEAN.replace("1000.5", '"1,000.5"'),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Counts by gene\n\n" + CLEAN.replace("\n", "\n,,,\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.removeprefix("gene"),
+        CLEAN.removeprefix("gene,"),
+        "x,y,z,gene\n1.5,0,30,a\n4,2.25,0.5,b b\n7,1000.5,3,Ç\n",
+    ],
+)
+def test_tables_as_people_save_them_read_like_the_clean_one(read_text, text):
+    matrix = read_text(text)
+    np.testing.assert_array_equal(matrix.values, VALUES)
+    assert (matrix.row_names, matrix.column_names) == (ROWS, COLUMNS)
+
+
+@pytest.mark.parametrize("index", [None, ROWS])
+@pytest.mark.parametrize("columns", [None, COLUMNS])
+def test_whatever_pandas_writes_comes_back(read_text, index, columns):
+    frame = pd.DataFrame(VALUES, index, columns)
+    matrix = read_text(frame.to_csv())
+    np.testing.assert_array_equal(matrix.values, VALUES)
+    assert matrix.row_names == list(map(str, frame.index))
+    assert matrix.column_names == list(map(str, frame.columns))
+    bare = read_text(frame.to_csv(index=bool(index), header=bool(columns)))
+    np.testing.assert_array_equal(bare.values, VALUES)
+    assert (bare.row_names, bare.column_names) == (index, columns)
+
+
+@pytest.mark.parametrize("header", ["", "x y z"])
+def test_whatever_savetxt_writes_comes_back(tmp_path, header):
+    np.savetxt(tmp_path / "m.txt", VALUES, header=header)
+    matrix = read_matrix(tmp_path / "m.txt")
+    np.testing.assert_array_equal(matrix.values, VALUES)
+    assert matrix.column_names == (header.split() or None)
+
+
+@pytest.mark.parametrize(
+    ("text", "left_out"),
+    [
+        (CLEAN + "Total,12.5,1002.75,33.5\n", "row of totals"),
+        ("g,x,y,z,Sum\na,1.5,0,30,31.5\nb,4,2.25,0.5,6.75\nc,7,1000.5,3,1010.5", "column of tot"),
+        ("g,x,y,z,note\na,1.5,0,30,ok\nb,4,2.25,0.5,\nc,7,1000.5,3,odd", r"column 5 \('note'\)"),
+    ],
+)
+def test_totals_and_remarks_are_left_out_aloud(read_text, text, left_out):
+    with pytest.warns(UserWarning, match=left_out):
+        np.testing.assert_array_equal(read_text(text).values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("2.25", ""), r"row 3 \('b b'\), column 3 \('y'\): the cell is empty"),
+        (CLEAN.replace(",0.5", ""), r"row 3 \('b b'\), column 4 \('z'\): the cell is empty"),
+        ("Title\n\n" + CLEAN.replace("30", "-30"), r"row 4 \('a'\), column 4 .*-30 is negative"),
+        (CLEAN.replace("2.25", "NaN"), "row 3 .*column 3 .*not a finite number"),
+        (CLEAN.replace("2.25", "2,25"), "row 3 has 5 cells"),
+        (",5,2\n4,1,6\n3,8,2\n", "row 1, column 1: the cell is empty"),
+        ("#REF!,5,2\n4,1,6\n3,8,2\n", "row 1, column 1: '#REF!'"),
+        ("x,y,z\n5,2,10%\n4,1,20%\n", "row 2, column 3 .*'10%'"),
+        ("x,y,z\n", "no rows of numbers"),
+        ("", "no rows of numbers"),
+        ("x,y\na,b\nc,d\n", "no column of numbers"),
+    ],
+)
+def test_faults_in_a_table_are_placed(read_text, text, message):
+    with pytest.raises(InputError, match=rf"table\.CSV.*{message}"):
+        read_text(text)
+
+
+def test_numbers_that_may_be_names_need_a_flag(read_text):
+    years = "town,2019,2020,2021\na,5,1,3\nb,2,8,1\n"
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_text(years)
+    assert read_text(years, header=True).column_names == ["2019", "2020", "2021"]
+    assert read_text(years, header=False).values.shape == (3, 3)
+
+    wavelengths = "nm,p,q\n400,5,1\n410,2,8\n420,3,3\n430,9,1\n"
+    with pytest.raises(InputError, match="--row-names or --no-row-names"):
+        read_text(wavelengths)
+    assert read_text(wavelengths, row_names=True).row_names == ["400", "410", "420", "430"]
+    assert read_text(wavelengths, row_names=False).values.shape == (4, 3)
+
+
+def test_a_matrix_that_rises_everywhere_is_data(read_text):
+    values = np.arange(30).reshape(5, 6)
+    text = pd.DataFrame(values).to_csv(index=False, header=False)
+    np.testing.assert_array_equal(read_text(text).values, values)
+
+
+WRITERS = {
+    "m.npy": np.save,
+    "m.npz": lambda path, values: np.savez(path, x=values, labels=np.arange(3), note="text"),
+    "sparse.npz": lambda path, values: scipy.sparse.save_npz(path, scipy.sparse.csr_array(values)),
+    "m.mat": lambda path, values: scipy.io.savemat(path, {"x": values, "y": [1, 2], "s": "text"}),
+    "sparse.mat": lambda path, values: scipy.io.savemat(
+        path, {"x": scipy.sparse.csc_array(values)}
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_binary_formats(tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    WRITERS[name](path, VALUES)
+    np.testing.assert_array_equal(read_matrix(path).values, VALUES)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(matrices, "MAX_CELLS", 8)
+        with pytest.raises(InputError, match="3 x 3 cells, over the limit"):
+            read_matrix(path)
+
+    whole = path.read_bytes()
+    for length in (0, 10, len(whole) // 2):
+        path.write_bytes(whole[:length])
+        with pytest.raises(InputError, match=name):
+            read_matrix(path)
+
+    WRITERS[name](path, np.where(VALUES == 0.5, -2, VALUES))
+    with pytest.raises(InputError, match=r"row 2, column 3 .*-2 is negative"):
+        read_matrix(path)
+
+
+def test_a_huge_array_is_refused_from_its_header_alone(tmp_path):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+    )
+    with zipfile.ZipFile(tmp_path / "m.npz", "w") as archive:
+        archive.writestr("x.npy", header.getvalue())
+    with pytest.raises(InputError, match="over the limit"):
+        read_matrix(tmp_path / "m.npz")
+
+
+def test_long_text_is_refused_unread(read_text, monkeypatch):
+    monkeypatch.setattr(matrices, "MAX_TEXT_BYTES", 10)
+    with pytest.raises(InputError, match="over the limit"):
+        read_text(CLEAN)
+
+
+def test_several_arrays_need_a_name(tmp_path):
+    path = tmp_path / "m.mat"
+    scipy.io.savemat(path, {"train": VALUES, "test": VALUES[:2]})
+    with pytest.raises(InputError, match=r"train \(3 x 3\), test \(2 x 3\).*--variable"):
+        read_matrix(path)
+    with pytest.raises(InputError, match="Did you mean 'test'"):
+        read_matrix(path, variable="tset")
+    assert read_matrix(path, variable="test").values.shape == (2, 3)
+
+
+def test_pickles_are_never_loaded(tmp_path, monkeypatch):
+    objects = VALUES.astype(object)
+    np.save(tmp_path / "objects.npy", objects)
+    np.savez(tmp_path / "objects.npz", x=objects)
+    (tmp_path / "renamed.npy").write_bytes(pickle.dumps(VALUES))
+    for name in ("load", "loads"):
+        monkeypatch.setattr(pickle, name, lambda *_, **__: pytest.fail("a pickle was loaded"))
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="plain"):
+            read_matrix(path)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [(np.ones(4), "shape"), (np.ones((0, 3)), "shape"), (VALUES * 1j, "magnitudes")],
+)
+def test_arrays_that_are_no_real_matrix(tmp_path, values, message):
+    np.save(tmp_path / "m.npy", values)
+    with pytest.raises(InputError, match=message):
+        read_matrix(tmp_path / "m.npy")
+
+
+def test_stacks_of_images_keep_each_image_whole():
+    images = np.random.default_rng(0).random((7, 3, 4))
+    from_numpy = orient(Matrix(images), "rows")
+    from_matlab = orient(Matrix(images.transpose(1, 2, 0), order="F"), "columns", (3, 4))
+    for data in (from_numpy, from_matlab):
+        fifth = data.values[:, 5].reshape(data.image_shape, order=data.pixel_order)
+        np.testing.assert_array_equal(fifth, images[5])
+    with pytest.raises(InputError, match="12 pixels, but a sample has 7"):
+        orient(Matrix(images), "columns", (3, 4))
