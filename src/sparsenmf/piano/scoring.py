@@ -1,12 +1,7 @@
-"""Score transcriptions by frame, as the piano paper does, and by note."""
-
-from typing import TYPE_CHECKING
+"""Score a salience by frame over a sweep of thresholds, as the piano paper does."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-if TYPE_CHECKING:
-    pass
 
 
 def sweep_counts(

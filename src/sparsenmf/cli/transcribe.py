@@ -1,0 +1,159 @@
+"""``sparsenmf transcribe``: its options, its checks, and the order of its work."""
+
+import argparse
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sparsenmf.cli.common import add_output_options, guard_outputs, progress, whole_number
+from sparsenmf.errors import InputError
+
+MAX_HOURS = 8
+RATES = (8_000, 384_000)
+TUNINGS = (390, 470)
+
+DESCRIPTION = f"""\
+Transcribe solo piano. The atoms are learnt from the recordings themselves, so several
+recordings of one piano in one call give better results than each alone.
+
+Writes NAME.mid, NAME.tsv (a note list) and NAME.png (a piano roll) to DIR for each
+recording. The limit is {MAX_HOURS} hours of audio in one call."""
+
+EXAMPLES = """\
+examples:
+  sparsenmf transcribe recital.flac --out notes
+  sparsenmf transcribe album/*.mp3 --out notes --save-dictionary piano.npz
+  sparsenmf transcribe encore.wav --out notes --dictionary piano.npz
+  sparsenmf transcribe fortepiano.ogg --out notes --tuning 415"""
+
+_SUFFIXES = (".mid", ".tsv", ".png")
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "transcribe",
+        help="turn piano recordings into MIDI, note lists and piano rolls",
+        description=DESCRIPTION,
+        epilog=EXAMPLES,
+    )
+    parser.add_argument(
+        "audio", nargs="+", type=Path, metavar="AUDIO", help="WAV, FLAC, OGG or MP3 files"
+    )
+    add_output_options(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--save-dictionary", type=Path, metavar="FILE", help="keep the learnt atoms (.npz)")
+    add("--dictionary", type=Path, metavar="FILE", help="use kept atoms, and learn none")
+    add = parser.add_argument
+    add("--tuning", type=_tuning, metavar="HZ", help="A4 (default: estimated, 428 to 452)")
+    add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
+
+
+def _tuning(text: str) -> float:
+    try:
+        hertz = float(text)
+    except ValueError:
+        hertz = math.nan
+    if not TUNINGS[0] <= hertz <= TUNINGS[1]:
+        raise argparse.ArgumentTypeError(f"{text!r} is not from {TUNINGS[0]} to {TUNINGS[1]} Hz")
+    return hertz
+
+
+def run(arguments: argparse.Namespace) -> None:
+    paths = list(dict.fromkeys(arguments.audio))
+    outputs = [
+        [arguments.out / f"{name}{suffix}" for suffix in _SUFFIXES] for name in _names(paths)
+    ]
+    _guard(arguments, [file for files in outputs for file in files])
+    durations = _check_recordings(paths)
+
+    from sparsenmf.cli.roll_picture import draw_roll
+    from sparsenmf.data.notes import write_midi, write_notes
+    from sparsenmf.piano import transcription
+
+    atoms = transcription.load_atoms(arguments.dictionary) if arguments.dictionary else None
+    recordings = []
+    with progress("listening", len(paths), "file") as bar:
+        for path in paths:
+            recordings.append(transcription.listen(path, arguments.tuning))
+            bar.update()
+    if atoms is None:
+        with _share_bar("learning") as report:
+            atoms = transcription.learn_atoms(recordings, arguments.seed, report)
+    if arguments.save_dictionary:
+        if atoms is None:
+            raise InputError(
+                "The audio holds no tones, so there are no atoms to save. Give a recording with "
+                "notes, or leave out --save-dictionary."
+            )
+        transcription.save_atoms(atoms, arguments.save_dictionary)
+        print(f"Saved {len(atoms.pitches)} atoms to {arguments.save_dictionary}")
+
+    for path, seconds, recording, files in zip(paths, durations, recordings, outputs, strict=True):
+        with _share_bar(path.name) as report:
+            notes = transcription.transcribe(recording, atoms, report)
+        found = f"{len(notes):,} note{'s' * (len(notes) != 1)}, A = {recording.tuning:g} Hz"
+        summary = "no tones, so no notes" if recording.is_silent else found
+        write_midi(notes, files[0])
+        write_notes(notes, files[1])
+        draw_roll(notes, seconds, f"{path.name}: {summary}", files[2])
+        print(f"{path}: {summary} -> {', '.join([str(files[0]), *_SUFFIXES[1:]])}", flush=True)
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """Each stem; where stems clash, with the folder, the suffix or a number to tell them apart."""
+    # Without regard to case, as on most laptops' disks.
+    stems = Counter(path.stem.casefold() for path in paths)
+    taken = set(stems)
+    names = []
+    for path in paths:
+        name = path.stem
+        if stems[name.casefold()] > 1:
+            twins = [other for other in paths if other.stem.casefold() == name.casefold()]
+            if sum(other.parent == path.parent for other in twins) == 1:
+                base = f"{path.resolve().parent.name}-{name}"
+            else:
+                base = f"{name}-{path.suffix[1:]}"
+            numbered = (base if number == 1 else f"{base}-{number}" for number in count(1))
+            name = next(option for option in numbered if option.casefold() not in taken)
+            taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def _guard(arguments: argparse.Namespace, outputs: list[Path]) -> None:
+    if saved := arguments.save_dictionary:
+        if any(file.resolve().is_relative_to(saved.resolve()) for file in outputs):
+            raise InputError(f"{saved} is needed for the results. Save the dictionary elsewhere.")
+        outputs = [*outputs, saved]
+    inputs = [*arguments.audio, *filter(None, [arguments.dictionary])]
+    guard_outputs(outputs, force=arguments.force, inputs=inputs)
+
+
+def _check_recordings(paths: list[Path]) -> list[float]:
+    """Each recording's length in seconds. Headers come first, since they cost nothing."""
+    from sparsenmf.data.audio import check_audio, describe_audio
+
+    headers = [describe_audio(path) for path in paths]
+    for path, header in zip(paths, headers, strict=True):
+        if not RATES[0] <= header.rate <= RATES[1]:
+            raise InputError(
+                f"{path} has a sample rate of {header.rate:,} Hz. Give a recording at "
+                f"{RATES[0]:,} to {RATES[1]:,} Hz."
+            )
+    hours = sum(header.seconds for header in headers) / 3600
+    if hours > MAX_HOURS:
+        raise InputError(
+            f"The audio lasts {hours:.1f} hours, and the limit is {MAX_HOURS} in one call. Split "
+            "it, and carry the atoms along with --save-dictionary and --dictionary."
+        )
+    return [check_audio(path).seconds for path in paths]
+
+
+@contextmanager
+def _share_bar(description: str) -> Iterator[Callable[[float], object]]:
+    with progress(description, 100, "%") as bar:
+        yield lambda share: bar.update(round(100 * share) - bar.n)

@@ -1,0 +1,79 @@
+"""Compare two lists of notes through mir_eval, by frame and by note."""
+
+from typing import NamedTuple
+
+import numpy as np
+from mir_eval import multipitch, transcription, util
+
+from sparsenmf.data.notes import Notes
+from sparsenmf.erb import FRAME_SECONDS
+from sparsenmf.errors import InputError
+
+ONSET_SECONDS = 0.05
+OFFSET_SHARE = 0.2  # of the reference note's length, and at least ONSET_SECONDS
+
+_MAX_RIVALS = 2_000
+
+
+class Counts(NamedTuple):
+    hits: int
+    extra: int
+    missed: int
+
+    def percentages(self) -> tuple[float, float, float]:
+        """Precision, recall and F."""
+        precision = self.hits / max(self.hits + self.extra, 1)
+        recall = self.hits / max(self.hits + self.missed, 1)
+        return 100 * precision, 100 * recall, 100 * util.f_measure(precision, recall)
+
+
+def frame_counts(reference: Notes, estimate: Notes) -> Counts:
+    """Pitches right, extra and missed, summed over the frames of the ERBT."""
+    # Nothing changes between one note's edge and the next, so each stretch is scored once.
+    spans = [
+        np.ceil(np.array([notes.onsets, notes.offsets]) / FRAME_SECONDS - 0.5)
+        for notes in (reference, estimate)
+    ]
+    edges = np.unique(np.hstack(spans))
+    sounding = []
+    for notes, span in zip((reference, estimate), spans, strict=True):
+        roll = np.zeros((len(edges), 128), bool)
+        for start, stop, pitch in zip(*np.searchsorted(edges, span), notes.pitches, strict=True):
+            roll[start:stop, pitch] = True
+        sounding.append([np.flatnonzero(keys) for keys in roll[:-1]])
+    lengths = np.diff(edges)
+    hits = int(lengths @ multipitch.compute_num_true_positives(*sounding))
+    played, found = (int(lengths @ multipitch.compute_num_freqs(keys)) for keys in sounding)
+    return Counts(hits, found - hits, played - hits)
+
+
+def note_counts(reference: Notes, estimate: Notes, *, offsets: bool = False) -> Counts:
+    """Notes right, extra and missed: by pitch and onset, and with ``offsets`` by their end too."""
+    onsets = np.concatenate([reference.onsets, estimate.onsets])
+    ends = np.concatenate([reference.offsets, estimate.offsets])
+    pitches = np.concatenate([reference.pitches, estimate.pitches])
+    intervals = np.column_stack([onsets, np.maximum(ends, onsets + 1e-6)])
+    hertz = util.midi_to_hz(pitches)
+    # mir_eval weighs every pair of notes, so it gets only those that could match each other.
+    order = np.lexsort((onsets, pitches))
+    is_apart = (np.diff(pitches[order]) > 0) | (np.diff(onsets[order]) > 1.01 * ONSET_SECONDS)
+    hits = 0
+    for rivals in np.split(order, np.flatnonzero(is_apart) + 1):
+        if len(rivals) > _MAX_RIVALS:
+            raise InputError(
+                f"Over {_MAX_RIVALS:,} notes of pitch {pitches[rivals[0]]} follow each other "
+                f"within {ONSET_SECONDS} s. Check that a row is a note, with times in seconds."
+            )
+        played, found = rivals[rivals < len(reference)], rivals[rivals >= len(reference)]
+        if len(played) and len(found):
+            matches = transcription.match_notes(
+                intervals[played],
+                hertz[played],
+                intervals[found],
+                hertz[found],
+                onset_tolerance=ONSET_SECONDS,
+                offset_ratio=OFFSET_SHARE if offsets else None,
+                offset_min_tolerance=ONSET_SECONDS,
+            )
+            hits += len(matches)
+    return Counts(hits, len(estimate) - hits, len(reference) - hits)
