@@ -1,4 +1,4 @@
-"""The files that the report's rules read and write, and the targets ask for."""
+# The files that the report's rules read and write, and that the targets ask for.
 
 from pathlib import Path
 
@@ -6,9 +6,7 @@ from sparsenmf.report import extras, scope
 from sparsenmf.report.papers import PAPER_EDITIONS
 
 REPORT_TABLES = f"{OUT}/tables"
-SENSITIVITY_TABLES = [
-    f"{REPORT_TABLES}/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")
-]
+SENSITIVITY_TABLES = [f"{REPORT_TABLES}/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
 # Each table beside a paper's Table 1, and the measurements file that it needs.
 SIDE_TABLES = {"digits_controls": "digits_controls", "digits_times": "digits_timings"}
 JUDGED = ("digits_runs", "digits_timings", "piano_counts", "piano_timings", "synthetic")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,10 @@ def measured_evidence(frames: Frames, settings: list[Setting], scatter_deg: floa
             lambda f: measurements.mean_cells(f, ["solver"], "seed", "edge_deg"),
         ),
     ]
-    cells = {name: reduce(frames[stem]) for name, stem, reduce in reducers if stem in frames}
-    return replace(Evidence(settings, scatter_deg=scatter_deg), **cells)
+    cells: dict[str, Any] = {
+        name: reduce(frames[stem]) for name, stem, reduce in reducers if stem in frames
+    }
+    return Evidence(settings, scatter_deg=scatter_deg, **cells)
 
 
 def published_evidence(tables: Frames, settings: list[Setting]) -> Evidence:

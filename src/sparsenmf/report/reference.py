@@ -19,7 +19,7 @@ class Match:
     compared: int = 0
     available: int = 0  # cells in the reference
     largest: float = 0.0
-    outside: tuple[tuple[str, float, float], ...] = ()  # cell, this run, the reference
+    outside: tuple[tuple, ...] = ()  # cell, this run, the reference
 
     @property
     def tolerance(self) -> float:

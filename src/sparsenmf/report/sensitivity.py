@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -127,8 +128,9 @@ def sensitivity_tables(
     for paper, (_, _, name, _) in _SOURCES.items():
         for variant, baseline, changed in _variants(paper, frames):
             kept = {key: c for key, c in baseline.items() if _is_untouched(key, variant, changed)}
-            pair = [replace(default, **{name: one}) for one in (baseline, Cells(kept | changed))]
-            rows = [_rejudge(claim, default, pair[0], pair[1], withheld) for claim in CLAIMS]
+            fields: list[dict[str, Any]] = [{name: baseline}, {name: Cells(kept | changed)}]
+            before, after = (replace(default, **field) for field in fields)
+            rows = [_rejudge(claim, default, before, after, withheld) for claim in CLAIMS]
             verdicts += [{"variant": variant} | row for row in rows if row["remeasured"]]
             gaps += _open_differences(variant, changed, published.scores)
             for key, cell in changed.items():

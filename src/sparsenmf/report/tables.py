@@ -12,7 +12,10 @@ from sparsenmf.report.papers import KEYS, SCORES, in_paper_order
 def _summarise(cells: Cells, keys: list[str], units: str, names: list[str]) -> pd.DataFrame:
     """One row a cell: its key, the count of units, and the value, low and high under ``names``."""
     rows = [(*key, unit_count(cell), cell[0], *interval(cell)) for key, cell in cells.items()]
-    return pd.DataFrame(rows, columns=[*keys, units, *names])
+    table = pd.DataFrame(rows, columns=[*keys, units, *names])
+    percentages = [name for name in names if name.endswith("_pct")]
+    table[percentages] = table[percentages].clip(0, 100)  # few units can give a wider interval
+    return table
 
 
 def _in_order(paper: str, table: pd.DataFrame) -> pd.DataFrame:

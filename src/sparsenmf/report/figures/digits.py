@@ -25,7 +25,7 @@ _SHOWN_ATOMS = (2, 8)  # rows and columns of basis images in a panel
 
 
 def _at(table: pd.DataFrame, setting: Setting) -> pd.DataFrame:
-    return table[(table[["inner", "outer", "per_digit"]] == setting).all(axis="columns")]
+    return table[(table[["inner", "outer", "per_digit"]] == list(setting)).all(axis="columns")]
 
 
 def _bars(
@@ -46,11 +46,11 @@ def _bars(
         yerr=error_bars(value, low, high),
         error_kw={"elinewidth": 0.8, "capsize": 1.8, "capthick": 0.8},
     )
-    axes.set_xticks(places, rows["constraint"].tolist(), minor=True, fontsize=7, color=GREY)
+    axes.set_xticks(places, rows["constraint"].tolist(), minor=True)
     axes.xaxis.remove_overlapping_locs = False
     axes.set_xticks(range(len(solvers)), [textwrap.fill(label(name), 14) for name in solvers])
-    axes.tick_params(axis="x", which="both", length=0)
-    axes.tick_params(axis="x", which="major", pad=14)
+    axes.tick_params(axis="x", which="minor", length=0, labelsize=7, labelcolor=GREY)
+    axes.tick_params(axis="x", which="major", length=0, pad=14)
     axes.set_xlim(-0.55, len(solvers) - 0.45)
     axes.grid(axis="y")
     return places
@@ -80,7 +80,7 @@ def error_and_time(
     if times is not None:
         columns = ["seconds", "low_seconds", "high_seconds"]
         _bars(panels[1], _at(times, setting), columns, solvers, constraints)
-        panels[1].set(ylabel="CPU time of one factorization (s)", ylim=(0, None))
+        panels[1].set(ylabel="CPU time (s)", ylim=(0, None))
 
     fills = [
         Patch(facecolor=(GREY, _FILLS[c]), edgecolor=GREY, lw=0.6, label=f"{c}: {CONSTRAINTS[c]}")

@@ -1,6 +1,7 @@
 """The piano results as pictures: scores, thresholds, progress against time, atoms and a roll."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,13 @@ from sparsenmf.report.figures.style import (
 from sparsenmf.report.measurements import count_arrays
 from sparsenmf.report.papers import describe_column, in_paper_order, label
 
-_OUTCOMES = {"Hit": "#0072B2", "Miss": "#BBBBBB", "False alarm": "#D55E00"}
+_OUTCOMES = {"Hits": "#0072B2", "Misses": "#BBBBBB", "False alarms": "#D55E00"}
 _COST_NAMES = {"kl": "KL divergence", "hellinger": "Hellinger distance"}
 _RANGE_DB = 50
+
+
+def _heading(scope: str, atoms: int) -> str:
+    return describe_column(scope, atoms).capitalize().replace(", ", ",\n")
 
 
 def scores(table: pd.DataFrame) -> Figure:
@@ -33,6 +38,7 @@ def scores(table: pd.DataFrame) -> Figure:
     solvers, columns = in_paper_order(table["solver"]), table.groupby(["scope", "atoms"])
     figure = new_figure("Piano: frame F of every cell", 1.3 + 0.22 * len(solvers))
     panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
+    published: dict[str, Any]
     published = {"ls": "", "marker": "|", "color": "black", "markersize": 10, "mew": 1.2}
     for axes, (column, rows) in zip(panels, columns, strict=True):
         for row in rows.itertuples():
@@ -40,7 +46,7 @@ def scores(table: pd.DataFrame) -> Figure:
             bars = error_bars(row.f_pct, row.low_pct, row.high_pct)
             axes.errorbar(row.f_pct, place, xerr=bars, **look(row.solver), markersize=5)
             axes.plot(row.published_pct, place, **published)
-        axes.set(title=describe_column(*column).capitalize().replace(", ", ",\n"), xlabel="F (%)")
+        axes.set(title=_heading(*column), xlabel="F (%)")
         axes.grid()
         axes.tick_params(axis="y", length=0)
     panels[0].set_yticks(range(len(solvers)), [label(solver) for solver in solvers])
@@ -57,13 +63,12 @@ def against_threshold(counts: pd.DataFrame) -> Figure:
     columns = sorted({key[1:] for key in cells})
     figure = new_figure("Piano: frame F against the threshold", 3.4)
     panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
-    for (solver, *column), cell in cells.items():
+    for (solver, scope, atoms), cell in cells.items():
         curve = f_measure(cell.sum(axis=1)).mean(axis=0)
-        axes = panels[columns.index(tuple(column))]
+        axes = panels[columns.index((scope, atoms))]
         axes.plot(gammas, curve, **look(solver), markevery=[curve.argmax()], lw=1)
     for axes, column in zip(panels, columns, strict=True):
-        title = describe_column(*column).capitalize().replace(", ", ",\n")
-        axes.set(title=title, xlabel="Threshold (dB)")
+        axes.set(title=_heading(*column), xlabel="Threshold (dB)")
         axes.grid()
     panels[0].set_ylabel("F (%)")
     solver_legend(figure, in_paper_order(counts["solver"]), "outside lower center", 5)
@@ -79,11 +84,11 @@ def cost_against_time(timings: pd.DataFrame, costs: Mapping[str, str]) -> Figure
     for axes, (cost, rows) in zip(panels, groups, strict=True):
         for solver, trace in rows.groupby("solver"):
             axes.plot(trace["seconds"], trace["cost"], **look(solver), markevery=[0, -1])
-        name = _COST_NAMES.get(cost, f"Cost: {cost}")
-        axes.set(xlabel="CPU time (s)", ylabel=f"{name} (sum over the data)", xlim=(0, None))
+        axes.set(title=_COST_NAMES.get(cost, cost), xlabel="CPU time (s)", xlim=(0, None))
         log_axis(axes, "y")
         axes.grid()
         solver_legend(axes, in_paper_order(rows["solver"]), "upper right")
+    panels[0].set_ylabel("Cost (sum over bins and frames)")
     return figure
 
 
@@ -144,7 +149,7 @@ def piano_roll(example: Mapping[str, np.ndarray], table: pd.DataFrame) -> Figure
     score = f_measure([hits, false_alarms, misses])
     axes.set_title(f"Threshold {gamma:.1f} dB; F on this piece {score:.1f}%", loc="left")
     handles = [
-        Patch(color=shade, label=f"{name} ({outcome.sum():,} frames)")
+        Patch(color=shade, label=f"{name}: {outcome.sum():,}")
         for (name, shade), outcome in zip(_OUTCOMES.items(), outcomes, strict=True)
     ]
     figure.legend(handles=handles, loc="outside lower center", ncols=3)

@@ -25,7 +25,7 @@ def _draw_cone(axes: Axes, example: Mapping[str, np.ndarray]) -> None:
         bearings = np.arctan2(across[1], across[0])
         return angles * np.array([np.cos(bearings), np.sin(bearings)])
 
-    axes.scatter(*seen(example["points"]), s=5, color="#AAAAAA", linewidths=0, label="Points")
+    axes.plot(*seen(example["points"]), ".", color="#AAAAAA", mew=0, label="Points")
     axes.plot(*seen(true), "o", mfc="none", mec="black", markersize=11, label="True atoms")
     for solver, name in _NAMES.items():
         atoms = seen(example[solver])

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from PIL import Image
 
@@ -26,6 +27,8 @@ RC: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.linewidth": 0.6,
+    "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.w_pad": 0.06,
     "figure.titlesize": 10,
     "figure.labelsize": 8.5,
     "grid.color": "#e6e6e6",
@@ -91,7 +94,7 @@ def new_figure(title: str, height: float, width: float = WIDTH) -> Figure:
 
 
 def solver_legend(
-    holder: Figure | Axes, solvers: list[str], where: str, columns: int = 1, **line: Any
+    holder: Figure | Axes, solvers: list[str], where: Any, columns: int = 1, **line: Any
 ) -> None:
     handles = [Line2D([], [], **look(solver), **line) for solver in solvers]
     holder.legend(handles, [label(solver) for solver in solvers], loc=where, ncols=columns)
@@ -115,8 +118,9 @@ def log_axis(axes: Axes, which: str) -> None:
 
 def save(figure: Figure, notice: str, png: Path, pdf: Path) -> None:
     """Write both formats, with the notice about the data below the title. No date is stored."""
-    title = figure.suptitle("\n".join(filter(None, [figure.get_suptitle(), notice])))
-    title.set(x=0.01, horizontalalignment="left")
+    if notice:
+        title = figure.suptitle(f"{figure.get_suptitle()}\n", x=0.01, ha="left")
+        figure.add_artist(Annotation(notice, (0, 0), xycoords=title, va="bottom", color=GREY))
     raster = BytesIO()
     figure.savefig(raster, format="png", dpi=200, pil_kwargs={"compress_level": 0})
     figure.set_layout_engine("none")  # the layout is solved; solving it again doubles the time

@@ -1,0 +1,179 @@
+import numpy as np
+import pytest
+from support import made_up
+
+from sparsenmf.report import claims, scope
+from sparsenmf.report.estimates import Cells, estimate_mean
+from sparsenmf.report.measurements import read_table, read_tables
+from sparsenmf.report.verdicts import TIME, AtLeast, Comparison, Evidence, positive
+
+CLAIMS = {claim.number: claim for claim in claims.CLAIMS}
+NOTHING = Evidence(made_up.FIGURE_SETTINGS, published=True)
+PUBLISHED = claims.published_evidence(
+    read_tables(made_up.PUBLISHED.iterdir()), made_up.FIGURE_SETTINGS
+)
+ANY = ...
+
+# Ways to break each claim: the field, the cells (ANY matches all) and the factor on their values.
+BREAKS = [
+    (1, "errors", [("opl", 2), ("scwa", 2)], 3),
+    (2, "errors", [("opl", 1), ("scwa", 1)], 2),
+    (3, "errors", [(ANY, 1)], 0.5),
+    (4, "errors", [("multiplicative", 1, 5, 7, 7)], 0.4),
+    (5, "errors", [("opl", 2, ANY, ANY, 8)], 2),
+    (6, "errors", [("psop", 0, ANY, ANY, 8)], 3),
+    (7, "times", [("psop",)], 0.3),
+    (7, "times", [("gpsr_bb",)], 0.3),  # fastest is not second fastest
+    (7, "times", [("gpsr_bb",)], 1.65),
+    (8, "times", [("multiplicative",)], 0.3),
+    (8, "errors", [("multiplicative",)], 0.5),  # no solver is as accurate
+    (9, "times", [(ANY, 2)], 1.2),
+    (9, "times", [(ANY, 1)], 0.65),
+    (10, "errors", [(ANY, ANY, 10, 12, 8)], 0.5),
+    (11, "errors", [("gpsr_bb", 3, 6, 8, 8)], 1.5),
+    (11, "errors", [("gpsr_bb", 3, 6, 8, 5)], 0.5),
+    (12, "scores", [("kl", "joint", 176)], 0.9),
+    (12, "scores", [("kl_cd",)], 1.1),
+    (13, "scores", [("kl", "joint", 264)], 1.1),
+    (13, "scores", [("kl", "piece")], 0.95),
+    (14, "scores", [("nmf_l0", "joint", 88)], 0.94),
+    (15, "scores", [("nmf_l0", "piece")], 1.05),
+    (16, "scores", [("hit", "joint", 264)], 0.94),
+    (16, "scores", [("hsc", "piece")], 1.06),
+    (16, "scores", [("nmf_l0", "joint", 264)], 1.05),
+    (17, "scores", [("hsc", "joint", 176)], 1.05),
+    (18, "scores", [("harmonic", "piece")], 1.1),
+    (18, "scores", [("harmonic", "piece")], 0.9),
+    (19, "scores", [("harmonic", "joint")], 1.1),
+    (19, "scores", [("hit", "joint", 264)], 1.1),
+    (20, "scores", [("supervised",)], 1.05),
+    (21, "angles", [("nmf_l0",)], 15),
+    (21, "edges", [("multiplicative",)], -1),
+    (22, "iteration_times", [("kl_cd",)], 0.2),
+]
+
+
+def evidence(field=None, patterns=(), factor=1.0, doubt=0.0, units=8):
+    """The made-up cells, with those that match scaled and given a spread over the units."""
+    swing = np.resize([1.0, -1.0], units)
+
+    def cell(name, key, value):
+        bent = name == field and any(
+            all(part in (ANY, own) for part, own in zip(pattern, key, strict=False))
+            for pattern in patterns
+        )
+        return estimate_mean(value * (factor + doubt * swing if bent else np.ones(units)))
+
+    cells = {
+        name: Cells({key: cell(name, key, value) for key, value in values.items()})
+        for name, values in made_up.true_values().items()
+    }
+    return Evidence(made_up.FIGURE_SETTINGS, scatter_deg=5, **cells)
+
+
+def judge(number, measured, published=NOTHING, withheld=None):
+    return claims.judge(CLAIMS[number], measured, published, {}, withheld or {})
+
+
+def test_every_claim_is_here_and_has_a_way_to_break():
+    assert list(CLAIMS) == list(range(1, 23)) == sorted({case[0] for case in BREAKS})
+
+
+def test_every_claim_can_hold():
+    sound = evidence()
+    assert {judge(number, sound).verdict for number in CLAIMS} == {"holds"}
+
+
+@pytest.mark.parametrize(("number", "field", "patterns", "factor"), BREAKS)
+def test_every_claim_can_fail_or_be_inconclusive(number, field, patterns, factor):
+    failed = judge(number, evidence(field, patterns, factor))
+    assert (failed.verdict, failed.rule.decider.verdict) == ("fails", "fails")
+    # Somewhere between the sound and the broken value, a noisy interval straddles the bound.
+    noisy = (
+        judge(number, evidence(field, patterns, between, doubt=0.3 * abs(factor - 1)))
+        for between in np.linspace(1, factor, 6)
+    )
+    unsure = next(one for one in noisy if one.verdict == "inconclusive")
+    assert (unsure.note, unsure.rule.decider.verdict) == ("", "inconclusive")
+
+
+def test_almost_all_allows_one_exception():
+    assert judge(1, evidence("errors", [("lin_pg", 2)], 3)).verdict == "holds"
+
+
+def test_a_tie_does_not_beat_but_lies_within_a_margin():
+    tie = np.zeros(5)
+    assert positive("", tie, "").verdict == "fails"
+    assert Comparison("", tie, "", least=0).verdict == "holds"
+    assert Comparison("", np.array([64.4 - 61.9]), "", most=2.5, exact=True).verdict == "holds"
+
+
+def test_a_time_effect_is_a_percentage():
+    assert positive("", np.log(np.full(4, 1.5)), TIME).figures == pytest.approx((50, 50, 50))
+
+
+def test_a_counted_rule_is_open_while_undecided_parts_could_still_carry_it():
+    holds, fails = (positive("", np.full(4, value), "") for value in (1.0, -1.0))
+    unsure = positive("", estimate_mean(np.array([-1.0, 1, 0])), "")
+    verdicts = [AtLeast(count, [fails, holds, unsure]).verdict for count in (1, 2, 3)]
+    assert verdicts == ["holds", "inconclusive", "fails"]
+
+
+def test_a_missing_solver_or_too_few_runs_gives_no_verdict():
+    whole = evidence()
+    narrowed = Cells({key: cell for key, cell in whole.scores.items() if key[0] in ("hit", "hsc")})
+    partial = Evidence(whole.figure_settings, scores=narrowed)
+    judged = {number: judge(number, partial) for number in CLAIMS}
+    assert [number for number, one in judged.items() if one.verdict != "inconclusive"] == [17]
+    assert judged[16].note == "This run lacks 3 of its 7 comparisons."
+    assert len(claims.claims_table(list(judged.values()))) == 22
+    assert "needs 3" in judge(1, evidence(units=2)).note
+
+
+@pytest.mark.parametrize(
+    ("paper", "change", "unjudged"),
+    [
+        ("digits", {"edition": "demo"}, set(range(1, 12))),
+        ("digits", {"train": 100}, set(range(1, 12))),
+        ("piano", {"edition": "demo"}, set(range(12, 23))),
+        ("piano", {"pieces": 3}, set(range(12, 23)) - {21}),
+        ("piano", {"pieces": ["a", "b", "c"]}, set(range(12, 23)) - {21}),
+        ("piano", {"seconds": 5}, set(range(12, 23)) - {21}),
+        ("piano", {"seconds": None}, set()),
+        ("piano", {"edition": "own", "pieces": 3}, set()),
+    ],
+)
+def test_demo_or_cut_down_data_gives_no_verdict(paper, change, unjudged):
+    config, sound = made_up.settings(), evidence()
+    config[paper] |= change
+    withheld = scope.judging_rules(config)["withheld"]
+    judged = [judge(number, sound, withheld=withheld) for number in CLAIMS]
+    assert {one.claim.number for one in judged if one.verdict != "holds"} == unjudged
+    table = claims.comparisons_table(judged)
+    assert (table.loc[table["number"].isin(unjudged), "verdict"] == "inconclusive").all()
+
+
+def test_the_rules_on_the_published_tables():
+    judged = [judge(number, evidence(), PUBLISHED) for number in CLAIMS]
+    table = claims.claims_table(judged).set_index("number")
+    by_verdict = table.groupby("published_verdict").groups
+    assert list(by_verdict["fails"]) == [12]
+    assert "4.1 points" in table.loc[12, "published_note"]  # 57.8 - 53.7
+    assert list(by_verdict[""]) == [2, 3, 7, 8, 9, 11, 21, 22]
+    effects = claims.comparisons_table(judged).set_index("comparison")["published_effect"]
+    # The papers' prose gives both: standard deviations of 5.5 and 1.2, and a lead of 7.
+    spread = effects["Spread over settings that a sparse basis saves OPL"]
+    assert spread == pytest.approx(5.5 - 1.2, abs=0.1)
+    assert table.loc[19, "published_effect"] == 7
+
+
+def test_each_effect_stated_in_prose_belongs_to_a_comparison():
+    labels = {one.label for claim in CLAIMS.values() for one in claim.rule(NOTHING).comparisons()}
+    assert set(read_table(made_up.PUBLISHED / "effects.tsv")["comparison"]) <= labels
+
+
+def test_the_row_shows_the_comparison_that_breaks_the_claim():
+    broken = evidence("scores", [("hsc", "joint", 176)], 75 / 71)
+    row = claims.claims_table([judge(17, broken, PUBLISHED)]).iloc[0]
+    assert "176 atoms" in row["comparison"]
+    assert (row["measured_effect"], row["published_effect"]) == (-2, 1.7)

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
+from PIL import Image
+
+from sparsenmf.files import load_arrays
+from sparsenmf.report.figures import digits, piano, style
+from sparsenmf.report.measurements import read_table, read_tables
+from sparsenmf.report.papers import LABELS
+
+SETTING = (5, 7, 5)
+
+
+def texts(figure):
+    return {text.get_text().replace("\n", "") for text in figure.findobj(Text)}
+
+
+def test_every_picture_is_written_in_both_formats(report):
+    assert len(report.figures) == 13
+    for png in report.figures:
+        with Image.open(png) as image:
+            assert np.asarray(image.convert("L")).std() > 10, png.name
+        assert png.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_bars_show_the_tables_errors_and_intervals_in_each_solvers_colour(report):
+    table = read_table(report.table("digits"))
+    rows = table.query("inner == 5 and per_digit == 5")
+    whiskers, bars = digits.error_and_time(1, SETTING, table, None, None).axes[0].containers
+    assert [bar.get_height() for bar in bars] == rows["error_pct"].tolist()
+    ends = np.array(whiskers.lines[2][0].get_segments())[:, :, 1]
+    assert ends == pytest.approx(rows[["low_pct", "high_pct"]].to_numpy())
+    expected = [style.colour(solver).lower() for solver in rows["solver"]]
+    assert [to_hex(bar.get_edgecolor()) for bar in bars] == expected
+
+
+def test_an_added_solver_appears_unasked(report, newcomer):
+    tables = read_tables([*report.tables, *report.measured.values()])
+    figures = [
+        digits.error_and_time(1, SETTING, tables["digits"], tables["digits_times"], None),
+        digits.basis_images(load_arrays(report.measured["digits_bases"]), SETTING),
+        digits.against_time(tables["digits_traces"], "cost", SETTING),
+        piano.scores(tables["piano"]),
+        piano.against_threshold(tables["piano_counts"]),
+    ]
+    assert all(newcomer in texts(figure) for figure in figures)
+
+
+def test_each_solver_has_its_own_colour_which_its_name_fixes():
+    names = [*LABELS, "sklearn_nmf", "r_nmf", "hit_monotone", *(f"mine_{n}" for n in range(30))]
+    assert len({style.colour(name).lower() for name in names}) == len(names)
+
+
+def test_the_roll_counts_hits_misses_and_false_alarms(report):
+    example = load_arrays(report.measured["piano_example"])
+    roll, salience = np.zeros((88, 10), bool), np.zeros((88, 10))
+    roll[40, :6], salience[40, :5], salience[50, :2] = True, 1, 0.1
+    salience[60] = 0.01  # 40 dB down, below the threshold of -30
+    example |= {"roll": roll, "salience": salience}
+    shown = texts(piano.piano_roll(example, read_table(report.table("piano"))))
+    assert {"Hits: 5", "Misses: 1", "False alarms: 2"} <= shown
+
+
+def test_a_saved_picture_carries_the_notice_and_repeats_byte_for_byte(tmp_path):
+    files = []
+    for name in "ab":
+        figure = style.new_figure("Title", 1, 2)
+        files.append((tmp_path / f"{name}.png", tmp_path / f"{name}.pdf"))
+        style.save(figure, "Demo data", *files[-1])
+        assert "Demo data" in texts(figure)
+    assert [path.read_bytes() for path in files[0]] == [path.read_bytes() for path in files[1]]

@@ -1,0 +1,138 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from support import made_up
+from support.reporting import Report
+
+from sparsenmf.files import write_tsv
+from sparsenmf.report import extras
+from sparsenmf.report.measurements import read_table
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+# The page runs no script, so a frame around it does the looking.
+PROBE = """<iframe style="width: {width}px; height: 800px; border: 0" srcdoc="{page}"></iframe>
+<script>onload = () => {{
+  const page = frames[0].document, all = (selector) => [...page.querySelectorAll(selector)];
+  all("details").forEach((details) => (details.open = true));
+  document.body.textContent = JSON.stringify({{
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    pictures: all("img").filter((image) => image.naturalWidth > 0 && image.alt).length,
+    scripts: all("script").length,
+    fetched: frames[0].performance.getEntriesByType("resource").length,
+    deadLinks: all("a").filter((a) => !page.getElementById(a.getAttribute("href").slice(1))).length,
+    verdicts: all(".claim summary .badge").map((badge) => badge.textContent),
+    rowNames: all(".paper tbody th").map((cell) => cell.textContent),
+  }});
+}};</script>"""
+
+
+def words(page):
+    return " ".join(
+        html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", "", page, flags=re.S)).split()
+    )
+
+
+def sealed(report, name, files):
+    seal = report.folder / f"{name}.seal"
+    extras.write_seal(seal, "conditions", report.results)
+    return {name: [str(path) for path in (seal, *files)]}
+
+
+@pytest.fixture(scope="module")
+def extra_results(report, newcomer):
+    counts = made_up.piano_counts({("hit", "joint", 88): 76, ("hit", "joint", 264): 74})
+    varied = report.folder / "sensitivity_piano_counts.tsv"
+    write_tsv(counts.assign(variant="hit.warmup=10"), varied)
+    table, protocol = report.table("beyond_piano"), report.table("beyond_piano", ".txt")
+    write_tsv(
+        pd.DataFrame({"method": [newcomer], "role": ["candidate"], "f_test_pct": [77.5]}), table
+    )
+    protocol.write_text("Label-free transcription\nTuned on <b>other</b> pieces.\n", "utf-8")
+    sensitivity = sealed(report, "sensitivity", report.sensitivity(varied))
+    return sensitivity | sealed(report, "beyond", [table, protocol])
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+@pytest.mark.parametrize("width", [340, 1200])
+def test_the_page_in_a_browser(report, extra_results, newcomer, tmp_path, width):
+    page, _ = report.page(report.figures, extra_results)
+    probe = tmp_path / "probe.html"
+    probe.write_text(PROBE.format(width=width, page=html.escape(page)), encoding="utf-8-sig")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
+    command = [CHROMIUM, *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", probe.as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
+    assert newcomer in seen.pop("rowNames")
+    assert seen.pop("verdicts") == read_table(report.table("claims"))["verdict"].tolist()
+    assert seen == {"overflow": 0, "pictures": 13, "scripts": 0, "fetched": 0, "deadLinks": 0}
+
+
+def test_the_overview_and_the_summary_follow_the_tables(report):
+    page, summary = report.page([])
+    for text in (words(page), summary):
+        assert "Of 11 claims, 11 hold, 0 fail and 0 are inconclusive." in text
+        assert "Of 11 claims, 10 hold, 1 fails and 0 are inconclusive." in text
+        assert "own table does not bear out claim 12" in text
+        assert "Verdicts on time describe this implementation" in text
+    assert len(re.findall(r"^\| \d+ \|", summary, re.M)) == 22
+    assert "<script>" not in page + summary
+    assert "Not measured for the present settings" in page and "Beyond the papers" not in page
+
+
+def test_flips_and_beyond_tables_show_only_beside_the_results_they_were_sealed_with(
+    report, extra_results, tmp_path
+):
+    page, summary = report.page([], extra_results)
+    assert "Flips to “fails” with hit.warmup=10." in words(page)
+    assert "claim 16 flips: fails with hit.warmup=10." in summary
+    assert "Tuned on <b>other</b> pieces." in words(page) and "77.5" in page
+    for name in extra_results:
+        extras.write_seal(tmp_path / name, "conditions", report.results[:1])
+    stale = {name: [tmp_path / name, *files[1:]] for name, files in extra_results.items()}
+    assert report.page([], stale) == report.page([])
+
+
+def test_the_page_says_where_it_leaves_the_reference(report, tmp_path):
+    digits, claims = (read_table(report.table(name)) for name in ("digits", "claims"))
+    digits.loc[0, "error_pct"] += 0.6
+    write_tsv(digits, tmp_path / "digits.tsv")
+    write_tsv(claims.assign(verdict="holds"), tmp_path / "claims.tsv")
+    files = [tmp_path / "digits.tsv", tmp_path / "claims.tsv", report.table("piano")]
+    text = words(report.page([], reference=files)[0])
+    assert f"Does not match the reference results: 1 of {len(digits)} cells" in text
+    assert "Matches the reference results: 33 of their 33 cells" in text
+    assert "The verdict on claim 20 is “fails” here and “holds” in the reference" in text
+
+
+@pytest.mark.parametrize("edition", ["demo", "own"])
+def test_other_data_shows_no_published_figure(report, tmp_path, edition):
+    config = made_up.settings(digits=edition, piano=edition)
+    other = Report(tmp_path, report.measured, config).tabulate()
+    page, summary = other.page([])
+    claims = read_table(other.table("claims"))
+    assert claims[["published_effect", "published_verdict"]].isna().all(axis=None)
+    assert all(read_table(path)["published_pct"].isna().all() for path in other.results)
+    assert not re.search(r"published \d|Published|own table", words(page))
+    assert (set(claims["verdict"]) == {"inconclusive"}) == (edition == "demo")
+    notice = "Demo data" if edition == "demo" else "Your own data"
+    assert notice in page and notice in summary
+
+
+def test_a_narrowed_run_of_one_paper_judges_only_what_it_ran(tmp_path):
+    scores = {k: v for k, v in made_up.true_values()["scores"].items() if k[0] in ("hit", "hsc")}
+    counts = tmp_path / "piano_counts.tsv"
+    write_tsv(made_up.piano_counts(scores, seeds=(0, 1)), counts)
+    config = made_up.settings() | {"papers": ["piano"], "solvers": ["hit", "hsc"]}
+    text = words(Report(tmp_path, {"piano_counts": counts}, config).tabulate().page([])[0])
+    assert "1 holds, 0 fail and 0 are inconclusive; this run cannot judge the other 10." in text
+    assert "narrowed to hit, hsc" in text and "Not in this run: Digits" in text
+    assert "rest on 2 seeds" in text
