@@ -101,5 +101,9 @@ sensitivity:
 
 # `snakemake beyond`: methods that are in neither paper.
 beyond:
-  digits: {}
+  digits:
+    method: {parts: 64, patch_side: 5, patches: 20000, max_atoms: 1, threshold: 0.9, grid: 4}
+    paper_rank: 50
+    ranks: [10, 20, 30, 40, 50, 60, 80, 100, 120, 140, 160]
+    rank_runs: 4
   piano: {}

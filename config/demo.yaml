@@ -49,3 +49,6 @@ sensitivity:
   - {setting: options.hit.delta, values: [0.04], cells: [joint-88]}
   - {setting: piano.comb.divide, values: [false], solvers: [hit]}
   - {setting: piano.pieces, values: [2], solvers: [hit], cells: [joint-88]}
+
+beyond:
+  digits: {method: {parts: 32, patches: 5000}, paper_rank: 20, ranks: [10, 20, 30], rank_runs: 2}

@@ -1,0 +1,1 @@
+"""Methods that go beyond the two papers."""
