@@ -11,6 +11,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from sparsenmf.data.notes import Notes
+from sparsenmf.erb import KEYS
 from sparsenmf.factorization import factorize
 from sparsenmf.piano.labels import label_atoms
 from sparsenmf.piano.salience import salience
@@ -19,9 +20,9 @@ from sparsenmf.piano.tracking import roll_to_notes, runs
 
 Report = Callable[[float], object]  # takes the share of the work that is done
 
-_ATOMS = (44, 264)
+_MAX_ATOMS = 264
+_CLIP_FRAMES = 1_300  # about 30 seconds
 _LEARNING_FRAMES = 30_000  # about 12 minutes; longer audio is sampled evenly
-_ITERATIONS = 25
 _REFIT_FRAMES = 8_192
 _LOUDNESS_FRAMES = 87  # two seconds
 _MEDIAN_FRAMES = 5
@@ -41,14 +42,24 @@ def learn(spectrograms: Sequence[np.ndarray], seed: int, report: Report) -> Atom
     data = np.vstack(
         [part.T[frames[::step]] for part, frames in zip(spectrograms, tonal, strict=True)]
     ).T
-    rank = int(np.clip(2 * math.sqrt(data.shape[1]), *_ATOMS))
+    start: str | tuple[np.ndarray, np.ndarray]
+    if data.shape[1] < _CLIP_FRAMES:
+        # In a clip few notes are ever heard apart, and atoms from a random start become chords.
+        harmonic = factorize(data, len(KEYS), "harmonic", iterations=4)
+        start = harmonic.dictionary, harmonic.activations
+        rank, warmup, iterations = len(KEYS), 0, 10
+    else:
+        start = "random"
+        rank, warmup, iterations = min(int(2 * math.sqrt(data.shape[1])), _MAX_ATOMS), 30, 25
     dictionary = factorize(
         data,
         rank,
         "hit",
         seed,
-        iterations=_ITERATIONS,
-        callback=lambda iteration, *_: report(iteration / _ITERATIONS),
+        start=start,
+        warmup=warmup,
+        iterations=iterations,
+        callback=lambda iteration, *_: report(iteration / iterations),
     ).dictionary
     return Atoms(dictionary, label_atoms(dictionary, divide=False))
 
@@ -74,7 +85,7 @@ def _keys_down(strengths: np.ndarray) -> np.ndarray:
     hold, strike = (reference * 10 ** (decibels / 20) for decibels in (_HOLD_DB, _STRIKE_DB))
     roll = np.zeros(strengths.shape, bool)
     for down, strength in zip(roll, strengths, strict=True):
-        steady = median_filter(strength, _MEDIAN_FRAMES, mode="nearest")
+        steady = median_filter(strength, _MEDIAN_FRAMES, mode="constant")
         for start, stop in runs(steady > hold):
             down[start:stop] = np.any(steady[start:stop] > strike[start:stop])
     return roll

@@ -11,7 +11,7 @@ from sparsenmf.data.notes import Notes
 from sparsenmf.errors import InputError
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.piano import method
-from sparsenmf.piano.erbt import erbt_file
+from sparsenmf.piano.erbt import FLOOR, erbt_file
 from sparsenmf.piano.method import Atoms, Report
 from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.tuning import estimate_tuning
@@ -19,6 +19,7 @@ from sparsenmf.piano.tuning import estimate_tuning
 # A piano has little above 7.8 kHz, and there MP3 and OGG files stop at differing heights.
 _BINS = erb.bin_count(16_000)
 _FEWEST_BINS = erb.bin_count(8_000)
+_RUMBLE_BINS = 8  # under 20 Hz
 
 
 class Recording(NamedTuple):
@@ -31,6 +32,7 @@ def listen(path: Path, tuning: float | None = None) -> Recording:
     """A file's spectrogram at the given tuning, or else at its own."""
     tuning = tuning or estimate_tuning(path)
     spectrogram, _ = erbt_file(path, bins=_BINS, tuning=tuning)
+    spectrogram[:_RUMBLE_BINS] = FLOOR
     is_silent = not tonal_frames(spectrogram).any()
     if not is_silent:
         spectrogram /= spectrogram.max()
