@@ -26,7 +26,7 @@ def read(tmp_path, text):
         "Notes of take 2, 1999\n\n" + CLEAN.replace("\t", ",").replace("\n", "\n,,\n"),
         "Take 2;;;\n" + CLEAN.replace("\t", ";").replace("\n", ";\n"),
         '"pitch","hand","Offset (s)","Onset (s)"\n72,r,"3,125",2\n60,l,"1,25","0,5"',
-        "# onset offset note\n5e-1 1.25 6.0e+01\n2 3.125 72",
+        "# onset offset note\n5e-1 1.25 6.0e+01\n# bar 2\n2 3.125 72",
     ],
 )
 def test_note_lists_as_people_save_them(tmp_path, text):
@@ -38,6 +38,7 @@ def test_note_lists_as_people_save_them(tmp_path, text):
     [
         (CLEAN.replace("1.25", ""), "line 2: OffsetTime is empty"),
         (CLEAN.replace("0.5", "-0.5"), "line 2: OnsetTime is '-0.5'"),
+        (CLEAN.replace("0.5", "#REF!"), "line 2: OnsetTime is '#REF!'"),
         (CLEAN.replace("0.5", "nan"), "line 2: OnsetTime is 'nan'"),
         (CLEAN.replace("72", "261.6"), "line 3: MidiPitch is '261.6'"),
         (CLEAN.replace("3.125", "1.5"), "line 3: the note ends at 1.5 s"),

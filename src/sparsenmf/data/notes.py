@@ -102,7 +102,7 @@ def _read_text_rows(text: DelimitedText) -> list[list[float]]:
     for line, cells in text.rows():
         if header := _header_columns(cells):
             columns, width = header, len(cells)
-        elif columns and not cells[0].startswith("#"):
+        elif columns and not re.match(r"#(\s|$)", cells[0]):  # a comment, unlike #VALUE!
             if any(cells[width:]):
                 raise InputError(
                     f"{text.path}, line {line}: {len(cells)} cells under a header of {width}. "
