@@ -52,7 +52,10 @@ def extra_results(report, newcomer):
     write_tsv(counts.assign(variant="hit.warmup=10"), varied)
     table, protocol = report.table("beyond_piano"), report.table("beyond_piano", ".txt")
     write_tsv(
-        pd.DataFrame({"method": [newcomer], "role": ["candidate"], "f_test_pct": [77.5]}), table
+        pd.DataFrame(
+            {"method": [newcomer], "step": ["+ onsets"], "p": [2e-50], "f_test_pct": [77.5]}
+        ),
+        table,
     )
     protocol.write_text("Label-free transcription\nTuned on <b>other</b> pieces.\n", "utf-8")
     sensitivity = sealed(report, "sensitivity", report.sensitivity(varied))
@@ -94,7 +97,8 @@ def test_flips_and_beyond_tables_show_only_beside_the_results_they_were_sealed_w
     page, summary = report.page([], extra_results)
     assert "Flips to “fails” with hit.warmup=10." in words(page)
     assert "claim 16 flips: fails with hit.warmup=10." in summary
-    assert "Tuned on <b>other</b> pieces." in words(page) and "77.5" in page
+    assert "Tuned on <b>other</b> pieces." in words(page)
+    assert "+ onsets2.0e-5077.5" in words(page) and "'+" not in words(page)
     for name in extra_results:
         extras.write_seal(tmp_path / name, "conditions", report.results[:1])
     stale = {name: [tmp_path / name, *files[1:]] for name, files in extra_results.items()}

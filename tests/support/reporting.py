@@ -53,7 +53,7 @@ class Report:
         for paper, edition in self.editions.items():
             names = scope.figure_names(paper, self.config, self.measured, bool(self.published))
             files = [self.folder / "figures" / f"{name}.png" for name in names]
-            detail = scope.figure_settings(self.config) if paper == "digits" else COSTS
+            detail = scope.digit_figures(self.config) if paper == "digits" else COSTS
             draw_figures(paper, edition, detail, sources, files)
             figures += files
         return figures

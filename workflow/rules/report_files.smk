@@ -66,7 +66,7 @@ def figure_sources(paper):
 
 def figure_detail(paper):
     if paper == "digits":
-        return scope.figure_settings(SETTINGS)
+        return scope.digit_figures(SETTINGS)
     return {name: PLAN.base.solvers[name].cost for name in PLAN.base.names[paper]}
 
 

@@ -16,14 +16,16 @@ from sparsenmf.report.papers import data_notice
 Drawings = dict[str, Callable[[], Figure]]
 
 
-def _digit_drawings(data: Mapping[str, Any], settings: Sequence[Any]) -> Drawings:
-    bars = (data["digits"], data.get("digits_times"), data.get("digits_controls"))
+def _digit_drawings(data: Mapping[str, Any], detail: Mapping[str, Any]) -> Drawings:
+    errors, settings = data["digits"], detail["settings"]
+    shown = errors[errors["constraint"].isin(detail["constraints"])]
+    bars = (shown, data.get("digits_times"), data.get("digits_controls"))
     traces, first = data.get("digits_traces"), tuple(settings[0]) if settings else (0, 0, 0)
     return {
         "digits_bases": lambda: digits.basis_images(data["digits_bases"], first),
         "digits_cost_time": lambda: digits.against_time(traces, "cost", first),
         "digits_error_time": lambda: digits.against_time(traces, "error_pct", first),
-        "digits_agreement": lambda: scatter.against_published("digits", data["digits"]),
+        "digits_agreement": lambda: scatter.against_published("digits", errors),
         **{
             f"digits_figure{number}": partial(digits.error_and_time, number, tuple(setting), *bars)
             for number, setting in enumerate(settings, 1)
@@ -48,7 +50,7 @@ def draw_figures(
 ) -> None:
     """Draw the pictures that ``files`` name, each as PNG and PDF.
 
-    ``detail`` is the figures' settings for digits, and each solver's cost for piano.
+    ``detail`` is the figures' settings and constraints for digits, and each solver's cost for piano.
     """
     arrays = {path.stem: load_arrays(path) for path in sources if path.suffix == ".npz"}
     data = {**read_tables(sources), **arrays}

@@ -10,7 +10,15 @@ import pandas as pd
 from sparsenmf.report import claims_digits, claims_piano, measurements
 from sparsenmf.report.estimates import unit_count
 from sparsenmf.report.papers import Setting
-from sparsenmf.report.verdicts import FEWEST_UNITS, INCONCLUSIVE, Claim, Comparison, Evidence, Rule
+from sparsenmf.report.verdicts import (
+    FEWEST_UNITS,
+    HOLDS,
+    INCONCLUSIVE,
+    Claim,
+    Comparison,
+    Evidence,
+    Rule,
+)
 
 CLAIMS = claims_digits.CLAIMS + claims_piano.CLAIMS
 Frames = Mapping[str, pd.DataFrame]
@@ -117,13 +125,19 @@ def _published_columns(rule: Rule) -> dict[str, str]:
     return {"published_verdict": at_hand.verdict, "published_note": note}
 
 
+def _support(rule: Rule) -> str:
+    if isinstance(rule, Comparison):
+        return ""
+    return f"{sum(part.verdict == HOLDS for part in rule.parts)} of {len(rule.parts)}"
+
+
 def claims_table(judgements: list[Judgement]) -> pd.DataFrame:
     """One row a claim. Its effect is that of the comparison that settles the verdict."""
     rows = [
         {"number": one.claim.number, "paper": one.claim.paper, "claim": one.claim.text}
         | {"verdict": one.verdict}
         | describe_comparison((one.rule.without_missing() or one.rule).decider)
-        | {"note": one.note}
+        | {"support": "" if one.note else _support(one.rule), "note": one.note}
         | _published_columns(one.published_rule)
         | {"rule": one.claim.test}
         for one in judgements

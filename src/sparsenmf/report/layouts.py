@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from sparsenmf.report.papers import DIGIT_COLUMNS, TITLES, data_notice, in_paper_order, label
+from sparsenmf.report.papers import AUTHORS, DIGIT_COLUMNS, data_notice, in_paper_order, label
 
 Cell = tuple[float, float]  # measured and published; NaN where there is none
 
@@ -24,7 +24,8 @@ def _cells(rows: pd.DataFrame, keys: list[str], score: str, columns: list[tuple]
 
 def _caption(paper: str, table: pd.DataFrame, meaning: str) -> str:
     brackets = "Published figures are in brackets." if table["published_pct"].notna().any() else ""
-    parts = [f"{TITLES[paper]}, Table 1: {meaning}", brackets, data_notice(table["data"].iloc[0])]
+    source = f"The layout is that of Table 1 in {AUTHORS[paper]}."
+    parts = [meaning, source, brackets, data_notice(table["data"].iloc[0])]
     return " ".join(filter(None, parts))
 
 
@@ -43,7 +44,7 @@ def digits_layout(table: pd.DataFrame) -> Layout:
         for constraint, part in shown[shown["solver"] == solver].groupby("constraint")
     ]
     meaning = (
-        f"error in %, mean of {table['runs'].iloc[0]} runs. The digit after a name is the "
+        f"Digit error in %, mean of {table['runs'].iloc[0]} runs. The digit after a name is the "
         "constraint (0: none, 2: sparse basis vectors); i and o are the inner and outer "
         "iterations, and J the basis vectors a digit."
     )
@@ -59,7 +60,7 @@ def piano_layout(table: pd.DataFrame) -> Layout:
         for solver in in_paper_order(table["solver"])
     ]
     meaning = (
-        f"frame F in %, pooled over {table['pieces'].iloc[0]} pieces at the best threshold. "
+        f"Piano frame F in %, pooled over {table['pieces'].iloc[0]} pieces at the best threshold. "
         "A dictionary is learnt on all pieces jointly or on each piece alone."
     )
     if table["data"].iloc[0] in ("compact", "official"):
@@ -75,11 +76,12 @@ def layout(paper: str, table: pd.DataFrame) -> Layout:
     return digits_layout(table) if paper == "digits" else piano_layout(table)
 
 
-def _cell_text(cell: Cell, beside: str) -> str:
+def cell_texts(cell: Cell) -> tuple[str, str]:
     measured, published = cell
-    if pd.isna(measured):
-        return ""
-    return f"{measured:.1f}" + ("" if pd.isna(published) else beside % f"({published:.1f})")
+    return (
+        "" if pd.isna(measured) else f"{measured:.1f}",
+        "" if pd.isna(published) else f"({published:.1f})",
+    )
 
 
 def markdown_text(text: object) -> str:
@@ -92,7 +94,7 @@ def as_markdown(table: Layout) -> str:
         ["Solver", *(" ".join(heading) for heading in table.columns)],
         [":--", *["--:"] * len(table.columns)],
         *(
-            [markdown_text(name), *(_cell_text(cell, " %s") for cell in cells)]
+            [markdown_text(name), *(" ".join(cell_texts(cell)).strip() for cell in cells)]
             for name, cells in table.rows
         ),
     ]
@@ -117,9 +119,15 @@ _LATEX_ESCAPES = str.maketrans(
 
 def as_latex(table: Layout) -> str:
     r"""A float to ``\input``. It needs no package."""
-    headings = [["", *line] for line in zip(*table.columns, strict=True)]
+    headings = [
+        ["", *(rf"\multicolumn{{2}}{{c}}{{{text}}}" for text in line)]
+        for line in zip(*table.columns, strict=True)
+    ]
     rows = [
-        [name.translate(_LATEX_ESCAPES), *(_cell_text(cell, r" {\tiny %s}") for cell in cells)]
+        [
+            name.translate(_LATEX_ESCAPES),
+            *(r" & \scriptsize ".join(cell_texts(cell)) for cell in cells),
+        ]
         for name, cells in table.rows
     ]
 
@@ -128,9 +136,9 @@ def as_latex(table: Layout) -> str:
 
     lines = [
         r"\begin{table*}",
-        r"\centering\scriptsize\setlength{\tabcolsep}{2.5pt}\renewcommand{\arraystretch}{1.25}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}\renewcommand{\arraystretch}{1.25}",
         rf"\caption{{{table.caption.translate(_LATEX_ESCAPES)}}}\smallskip",
-        rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
+        r"\begin{tabular}{l" + r"r@{\,}l" * len(table.columns) + "}",
         r"\hline",
         *block(headings),
         *block(rows),

@@ -1,6 +1,7 @@
 """Fill the templates of the page and the summary from a run's tables."""
 
 import json
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -104,15 +105,26 @@ def _variants(material: Material) -> list[dict[str, Any]]:
     ]
 
 
-def _beyond(material: Material) -> list[dict[str, Any]]:
-    sections = []
-    for name, table in material.beyond.items():
-        title, _, protocol = material.protocols.get(name, name).partition("\n")
-        columns = [(column, table[column].dtype.kind in "iuf") for column in table]
-        text = [paragraph for paragraph in protocol.split("\n\n") if paragraph.strip()]
-        rows = _rows(table)
-        sections.append(dict(name=name, title=title, text=text, columns=columns, rows=rows))  # noqa: C408
-    return sections
+def _column_texts(column: pd.Series) -> list[str]:
+    """Any table's column, with as many decimals throughout as its numbers need, up to three."""
+    if column.dtype.kind not in "iuf":
+        # A leading apostrophe only keeps a spreadsheet from running the text.
+        return [re.sub(r"^'(?=[-+=@ ])", "", str(text)) for text in column.fillna("")]
+    known = column.dropna()
+    decimals = next((places for places in range(3) if known.round(places).equals(known)), 3)
+    return [f"{x:.1e}" if 0 < abs(x) < 1e-3 else _number(x, decimals) for x in column]
+
+
+def _beyond(name: str, table: pd.DataFrame, protocol: str) -> dict[str, Any]:
+    title, _, text = protocol.partition("\n")
+    return {
+        "name": name,
+        "title": title,
+        "text": [paragraph for paragraph in text.split("\n\n") if paragraph.strip()],
+        "columns": list(table),
+        "numeric": [table[column].dtype.kind in "iuf" for column in table],
+        "rows": list(zip(*(_column_texts(table[column]) for column in table), strict=True)),
+    }
 
 
 def _context(material: Material) -> dict[str, Any]:
@@ -128,7 +140,10 @@ def _context(material: Material) -> dict[str, Any]:
         "has_sensitivity": "sensitivity" in material.tables,
         "variants": _variants(material),
         "gaps": _rows(material.tables.get("sensitivity_gaps")),
-        "beyond": _beyond(material),
+        "beyond": [
+            _beyond(name, table, material.protocols[name])
+            for name, table in material.beyond.items()
+        ],
         "changed_verdicts": reference.changed_verdicts(
             material.tables["claims"], material.reference.get("claims"), matches
         ),
@@ -152,6 +167,7 @@ def render(template: str, material: Material) -> str:
     environment.filters |= {
         "number": _number,
         "decimals": _decimals,
+        "cell_texts": layouts.cell_texts,
         "base64": lambda data: b64encode(data).decode(),
         "as_json": lambda value: json.dumps(value, indent=1, ensure_ascii=False),
     }

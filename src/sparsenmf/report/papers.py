@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-TITLES = {"digits": "Digits (Mohammadiha and Leijon)", "piano": "Piano (O'Hanlon and Sandler)"}
+AUTHORS = {"digits": "Mohammadiha and Leijon", "piano": "O'Hanlon and Sandler"}
+TITLES = {paper: f"{paper.capitalize()} ({authors})" for paper, authors in AUTHORS.items()}
 
 # The columns that name a cell of each paper's Table 1, and the column that holds its score.
 KEYS = {

@@ -33,6 +33,11 @@ def figure_settings(settings: Mapping[str, Any]) -> list[Setting]:
     return [(one["inner"], one["outer"], one["per_digit"]) for one in chosen]
 
 
+def digit_figures(settings: Mapping[str, Any]) -> dict[str, list]:
+    constraints = settings["digits"]["figures"]["constraints"]
+    return {"settings": figure_settings(settings), "constraints": constraints}
+
+
 def figure_names(
     paper: str, settings: Mapping[str, Any], measured: Collection[str], published: bool
 ) -> list[str]:

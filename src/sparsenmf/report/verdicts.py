@@ -17,7 +17,7 @@ F_MARGIN = 2.5  # points
 TIME_MARGIN = 10.0  # percent
 
 FEWEST_UNITS = 3  # two units that happen to agree would give an interval of no width
-TIME = "% time"
+TIME = "% of time"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,9 @@ class Comparison:
     @property
     def needs(self) -> str:
         if np.isfinite(self.least) and np.isfinite(self.most):
-            return f"between {self.least:g} and {self.most:g}"
+            if self.least == -self.most:
+                return f"within ±{self.most:g}"
+            return f"{self.least:g} to {self.most:g}"
         if np.isfinite(self.least):
             return f"{'at least' if self.ties_count else 'above'} {self.least:g}"
         return f"{'at most' if self.ties_count else 'below'} {self.most:g}"

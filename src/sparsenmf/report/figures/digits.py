@@ -20,7 +20,7 @@ from sparsenmf.report.figures.style import (
 )
 from sparsenmf.report.papers import CONSTRAINTS, Setting, describe_setting, in_paper_order, label
 
-_FILLS = {0: 0.3, 1: 0.62, 2: 1.0, 3: 1.0}  # opacity of each constraint's bars
+_FILLS = {0: 0.3, 1: 0.62, 2: 1.0, 3: 0.0}  # opacity of each constraint's bars
 _SHOWN_ATOMS = (2, 8)  # rows and columns of basis images in a panel
 
 

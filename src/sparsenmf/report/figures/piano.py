@@ -26,7 +26,7 @@ from sparsenmf.report.papers import describe_column, in_paper_order, label
 
 _OUTCOMES = {"Hits": "#0072B2", "Misses": "#BBBBBB", "False alarms": "#D55E00"}
 _COST_NAMES = {"kl": "KL divergence", "hellinger": "Hellinger distance"}
-_RANGE_DB = 50
+_RANGE_DB = 40
 
 
 def _heading(scope: str, atoms: int) -> str:
@@ -105,7 +105,7 @@ def atoms_by_pitch(example: Mapping[str, np.ndarray]) -> Figure:
     figure = new_figure(f"Piano: the {len(order)} atoms of {name}, sorted by pitch label", 4.0)
     axes = figure.subplots()
     # Few levels keep the file small, and the eye sees no more.
-    shades = colormaps["magma_r"].resampled(_RANGE_DB // 5)
+    shades = ListedColormap(["white", *colormaps["magma_r"](np.linspace(0.03, 1, 9))])
     image = axes.imshow(
         levels, shades, aspect="auto", interpolation="none", vmin=-_RANGE_DB, vmax=0, origin="lower"
     )
@@ -116,7 +116,7 @@ def atoms_by_pitch(example: Mapping[str, np.ndarray]) -> Figure:
     apart = np.diff(firsts, append=2 * len(order)) > len(order) / 30  # no overlapping labels
     axes.set_xticks(firsts[apart] - 0.5, np.array(list(octaves.values()))[apart])
     axes.set(xlabel="Atoms, by pitch label", ylabel="Frequency (Hz, ERB scale)")
-    figure.colorbar(image, label="Level below the atom's peak (dB)", aspect=30, pad=0.02)
+    figure.colorbar(image, label="Level against the atom's peak (dB)", aspect=30, pad=0.02)
     return figure
 
 

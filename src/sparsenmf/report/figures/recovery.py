@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sparsenmf.report.estimates import estimate_mean, interval
-from sparsenmf.report.figures.style import GREY, colour, error_bars, look, new_figure
+from sparsenmf.report.figures.style import colour, error_bars, look, new_figure
 
 _NAMES = {"multiplicative": "Plain NMF", "nmf_l0": "1-sparse NMF"}
 
@@ -45,9 +45,10 @@ def recovery(angles: pd.DataFrame, example: Mapping[str, np.ndarray]) -> Figure:
         mean = estimate_mean(values)
         spread = error_bars(mean[0], *interval(mean))
         bars.bar(place, mean[0], 0.6, color=colour(solver), yerr=spread, capsize=3)
-        bars.scatter(place + np.linspace(-0.22, 0.22, len(values)), values, s=4, color=GREY)
+        bars.scatter(place + np.linspace(-0.22, 0.22, len(values)), values, s=4, color="black")
     bars.set_xticks(range(len(_NAMES)), list(_NAMES.values()))
     bars.set(ylabel="Angle to the true atoms (degrees)", title=f"{len(values)} problems")
+    bars.set_ylim(bottom=0)
     bars.grid(axis="y")
     figure.legend(loc="outside lower center", ncols=4)
     return figure

@@ -1,5 +1,6 @@
 """One look for every picture: type, each solver's colour and marker, and the two file formats."""
 
+import textwrap
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -65,6 +66,7 @@ _LOOKS = {
     "harmonic": ("#DDCC77", "X"),
     "supervised": ("#000000", "*"),
 }
+_LOG_TICKS = {300: (1,), 30: (1, 3), 12: (1, 2, 5), 4: (1, 2, 3, 5)}  # by the span of the axis
 _SPARE_COLOURS = ("#222255", "#225555", "#666633", "#663333", "#555555", "#999999", "#AAAADD")
 _SPARE_MARKERS = "hpHd8"
 
@@ -89,7 +91,7 @@ def look(solver: str) -> dict[str, Any]:
 
 def new_figure(title: str, height: float, width: float = WIDTH) -> Figure:
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle(title, x=0.01, ha="left")
+    figure.suptitle(textwrap.fill(title, 90), x=0.01, ha="left")
     return figure
 
 
@@ -106,12 +108,12 @@ def error_bars(value: Any, low: Any, high: Any) -> np.ndarray:
 
 
 def log_axis(axes: Axes, which: str) -> None:
-    """Make an axis logarithmic, with plain numbers at 1, 2 and 5. Call it after plotting."""
+    """Make an axis logarithmic, with plain numbers. Call it after plotting."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = axis.get_view_interval()
-    steps = (1,) if high > 300 * low else (1, 3) if high > 30 * low else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps) if high > 5 * low else MaxNLocator(5))
+    steps = next((steps for span, steps in _LOG_TICKS.items() if high > span * low), None)
+    axis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter("{x:,g}")
     axis.set_minor_formatter(NullFormatter())
 
