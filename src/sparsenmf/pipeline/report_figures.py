@@ -50,7 +50,7 @@ def draw_figures(
 ) -> None:
     """Draw the pictures that ``files`` name, each as PNG and PDF.
 
-    ``detail`` is the figures' settings and constraints for digits, and each solver's cost for piano.
+    ``detail`` holds the figures' settings for digits, and each solver's cost for piano.
     """
     arrays = {path.stem: load_arrays(path) for path in sources if path.suffix == ".npz"}
     data = {**read_tables(sources), **arrays}
