@@ -64,7 +64,7 @@ rule judge_claims:
         measured=measured(*JUDGED),
         results=result_tables(),
         published=published_tables(*PAPERS),
-        effects=f"{ROOT}/config/published/effects.tsv",
+        effects=shipped("config/published/effects.tsv"),
     output:
         verdicts=captioned(f"{REPORT_TABLES}/claims.tsv", "Verdicts"),
         comparisons=captioned(f"{REPORT_TABLES}/comparisons.tsv", "Verdicts"),
@@ -134,7 +134,7 @@ rule write_page:
         tables=tsv_only(table_files()),
         figures=figure_files(None, ["png"]),
         captions=caption_files(),
-        causes=f"{ROOT}/config/published/causes.tsv",
+        causes=shipped("config/published/causes.tsv"),
         reference=reference_tables(),
         templates=template_files(),
         seals=awaited_seals,

@@ -19,7 +19,7 @@ def measured(*stems):
 def published_tables(*papers):
     """A published figure may stand only beside a result on the paper's own data."""
     return [
-        f"{ROOT}/config/published/{paper}.tsv"
+        shipped(f"config/published/{paper}.tsv")
         for paper in papers
         if EDITIONS[paper] in PAPER_EDITIONS
     ]
@@ -85,7 +85,7 @@ def captioned(path, category):
 
 
 def caption_files():
-    return [f"{ROOT}/workflow/report/{caption_name(path)}" for path in figure_files(None, ["png"])]
+    return [shipped(f"workflow/report/{caption_name(path)}") for path in figure_files(None, ["png"])]
 
 
 def template_files():
@@ -94,7 +94,7 @@ def template_files():
 
 def reference_tables():
     names = [*PAPERS, "claims"] if published_tables(*PAPERS) else []
-    paths = [f"{ROOT}/results/reference/tables/{name}.tsv" for name in names]
+    paths = [shipped(f"results/reference/tables/{name}.tsv") for name in names]
     return [path for path in paths if Path(path).is_file()]
 
 
