@@ -119,7 +119,7 @@ def factorize(
             if callback:
                 shown = _scaled(atoms, atom_unit), _scaled(activations, unit / atom_unit)
                 callback(len(costs), costs[-1], *shown)
-            if len(costs) > 1 and abs(costs[-2] - costs[-1]) < tolerance * costs[-2]:
+            if tolerance and len(costs) > 1 and abs(costs[-2] - costs[-1]) <= tolerance * costs[-2]:
                 break
     for name, factor in (("dictionary", atoms), ("activations", activations)):
         if not (factor.min() >= 0 and np.isfinite(factor.max())):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsenmf.solvers._divergence import Divergence
+from sparsenmf.solvers._divergence import RUN, Divergence
 from sparsenmf.solvers._jit import ONE, TWO, ZERO, kernel
 
 
@@ -10,8 +10,8 @@ from sparsenmf.solvers._jit import ONE, TWO, ZERO, kernel
 def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> float:
     """X <- X (A'(S Z^-1.5) / A'Z^-0.5)^(2/3), for the cost 2 (sqrt s - sqrt z)^2 / sqrt z."""
     total = 0.0
-    for n in range(s.shape[0]):
-        observed, cells, roots, cost = s[n], z[0, n], z[1, n], ZERO
+    for first in range(0, s.size, RUN):
+        observed, cells, roots, cost = s[first : first + RUN], z[0, first:], z[1, first:], ZERO
         for m in range(observed.size):
             model = max(cells[m], floor)
             root = ONE / np.sqrt(model)

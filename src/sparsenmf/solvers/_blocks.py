@@ -19,6 +19,7 @@ from numpy.typing import DTypeLike
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
+LANES = 32  # rows of a multiple of this leave vector loops no remainder
 _CACHE_LINE = 64
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 _buffers = threading.local()
@@ -95,3 +96,11 @@ def samples_of(data: np.ndarray, block: slice) -> np.ndarray:
         samples[:] = columns.T
     samples.flags.writeable = False
     return samples
+
+
+def padded(rows: np.ndarray, name: str) -> np.ndarray:
+    """A copy of ``rows`` in the named buffer, padded with zeros to a multiple of LANES."""
+    buffer = scratch(name, (len(rows), -(-rows.shape[1] // LANES) * LANES))
+    buffer[:, : rows.shape[1]] = rows
+    buffer[:, rows.shape[1] :] = 0
+    return buffer

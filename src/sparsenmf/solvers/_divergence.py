@@ -17,6 +17,7 @@ from sparsenmf.solvers._vector_math import two_thirds_power
 
 PAPER = "O'Hanlon and Sandler (2016)"
 BLOCK = 384
+RUN = 2048  # cells whose costs are summed in float32 before they join the float64 total
 # Holding entries above this keeps denormals out of the products, and lets them grow back.
 _LEAST_ENTRY = np.float32(1e-17)
 _LEAST_DENOMINATOR = np.float32(1e-20)
@@ -28,7 +29,7 @@ class Divergence:
     """``weigh(s, z, floor, measure)`` turns the model z[0] into the numerator's weights.
 
     It puts the denominator's weights in z[1] if ``weighted_denominator`` (else they are
-    all 1), and returns the cost if ``measure``. Rows of s are samples.
+    all 1), and returns the cost if ``measure``. Cells come as flat arrays.
     """
 
     weigh: Callable[[np.ndarray, np.ndarray, np.float32, bool], float]
@@ -57,7 +58,9 @@ class Updates:
         sides = 1 + self.divergence.weighted_denominator
         weights = scratch("weights", (sides, *samples.shape))
         np.matmul(self.activations[:, block].T, self.atoms, out=weights[0])
-        return weights, self.divergence.weigh(samples, weights, self.floor, measure)
+        return weights, self.divergence.weigh(
+            samples.ravel(), weights.reshape(sides, -1), self.floor, measure
+        )
 
     def _step_block(
         self, samples: np.ndarray, block: slice, atom_sums: np.ndarray, measure: bool

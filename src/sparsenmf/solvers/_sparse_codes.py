@@ -40,3 +40,12 @@ def best_new_atom(scores: np.ndarray, taken: np.ndarray) -> int:
             if scores[k] == top:
                 return k
     return -1
+
+
+@kernel
+def used_places(values: np.ndarray) -> int:
+    """How many places there are up to the last one with weight."""
+    size = values.size
+    while size and values[size - 1] == 0:
+        size -= 1
+    return size

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _divergence, _newton
+from sparsenmf.solvers import _coordinate_descent, _divergence, hellinger
 from sparsenmf.solvers._options import Count, CountOrZero
 
 COST = "hellinger"
@@ -19,5 +19,5 @@ def solve(
     iterations: Count = 25,
     warmup: CountOrZero = 30,
 ) -> Iterator[float]:
-    _newton.warm_up(data, dictionary, activations, warmup)
-    return _newton.descend(data, dictionary, activations, iterations, is_hellinger=True)
+    hellinger.warm_up(data, dictionary, activations, warmup)
+    return _coordinate_descent.descend(data, dictionary, activations, iterations, is_hellinger=True)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _divergence, _newton, hellinger
-from sparsenmf.solvers._blocks import map_blocks
+from sparsenmf.solvers import _divergence, hellinger
+from sparsenmf.solvers._blocks import map_blocks, padded
+from sparsenmf.solvers._costs import model_floor
 from sparsenmf.solvers._jit import TWO, kernel
-from sparsenmf.solvers._newton import row_sums, set_model, sweep_frame
+from sparsenmf.solvers._newton import FRAME_BLOCK, GROUP, NEWTON_FLOOR, frame_levels, sweep_group
+from sparsenmf.solvers._newton_dictionary import sweep_dictionary
 from sparsenmf.solvers._options import Count, CountOrZero, Fraction
 from sparsenmf.solvers._vector_math import dot
 
@@ -28,11 +30,11 @@ def solve(
     keep_best: bool = True,
 ) -> Iterator[float]:
     """Yields the penalised cost of equation 4, which can rise."""
-    _newton.warm_up(data, dictionary, activations, warmup)
-    floor = _newton.newton_floor(data)
+    hellinger.warm_up(data, dictionary, activations, warmup)
+    floor = model_floor(data, NEWTON_FLOOR)
     for _ in range(iterations):
         penalty = _code(data, dictionary, activations, floor, _SWEEPS, delta, keep_best)
-        yield penalty + _newton.sweep_dictionary(data, dictionary, activations, floor, True)
+        yield penalty + sweep_dictionary(data, dictionary, activations, floor, True)
 
 
 def encode(
@@ -47,7 +49,7 @@ def encode(
 ) -> None:
     hellinger.encode(data, dictionary, activations, iterations=warmup)
     sweeps = _SWEEPS * iterations
-    _code(data, dictionary, activations, _newton.NEWTON_FLOOR, sweeps, delta, keep_best)
+    _code(data, dictionary, activations, NEWTON_FLOOR, sweeps, delta, keep_best)
 
 
 def _code(
@@ -59,22 +61,23 @@ def _code(
     delta: float,
     keep_best: bool,
 ) -> float:
-    atoms = _newton.padded(dictionary.T, "atoms")
+    atoms, sums = padded(dictionary.T, "atoms"), dictionary.sum(axis=0)
 
     def code_block(block: slice) -> float:
-        levels = _newton.frame_levels(data, block, is_hellinger=True)
+        levels = frame_levels(data, block, is_hellinger=True)
         codes = np.ascontiguousarray(activations[:, block].T)
-        penalty = _code_frames(levels, atoms, codes, floor, sweeps, delta, keep_best)
+        penalty = _code_frames(levels, atoms, sums, codes, floor, sweeps, delta, keep_best)
         activations[:, block] = codes.T
         return penalty
 
-    return sum(map_blocks(code_block, data.shape[1], _newton.FRAME_BLOCK))
+    return sum(map_blocks(code_block, data.shape[1], FRAME_BLOCK))
 
 
 @kernel
 def _code_frames(
     levels: np.ndarray,
     atoms: np.ndarray,
+    sums: np.ndarray,
     codes: np.ndarray,
     floor: np.float32,
     sweeps: int,
@@ -82,16 +85,16 @@ def _code_frames(
     keep_best: bool,
 ) -> float:
     """Alternate equations 5 and 12 on each frame; return the l0 term of equation 4."""
-    state, sums = np.empty((3, atoms.shape[1]), np.float32), row_sums(atoms)
+    states = np.zeros((GROUP, 3, atoms.shape[1]), np.float32)
     total, is_hellinger = 0.0, np.bool_(True)
-    for n in range(len(codes)):
-        price = delta * dot(levels[n], levels[n])  # lambda of equation 15
-        active = 0
-        for _ in range(sweeps):
-            set_model(state, levels[n], atoms, codes[n], floor, is_hellinger)
-            sweep_frame(state, levels[n], atoms, sums, codes[n], floor, is_hellinger)
-            active = _threshold(state[1], atoms, sums, codes[n], price, keep_best)
-        total += price * active
+    for first in range(0, len(codes), GROUP):
+        group = slice(first, min(first + GROUP, len(codes)))
+        for sweep in range(sweeps):
+            sweep_group(states, levels[group], atoms, sums, codes[group], floor, is_hellinger)
+            for n in range(group.start, group.stop):
+                price = delta * dot(levels[n], levels[n])  # lambda of equation 15
+                active = _threshold(states[n - first, 1], atoms, sums, codes[n], price, keep_best)
+                total += price * active if sweep == sweeps - 1 else 0.0
     return total
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparsenmf.solvers import _divergence
+from sparsenmf.solvers._divergence import RUN
 from sparsenmf.solvers._jit import ONE, ZERO, kernel
 from sparsenmf.solvers._options import Count
 from sparsenmf.solvers._vector_math import logarithm
@@ -33,8 +34,8 @@ def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> fl
     The data is floored too, since a zero would cost infinitely much.
     """
     total = 0.0
-    for n in range(s.shape[0]):
-        observed, cells, inverses, cost = s[n], z[0, n], z[1, n], ZERO
+    for first in range(0, s.size, RUN):
+        observed, cells, inverses, cost = s[first : first + RUN], z[0, first:], z[1, first:], ZERO
         for m in range(observed.size):
             inverse = ONE / max(cells[m], floor)
             ratio = max(observed[m], floor) * inverse

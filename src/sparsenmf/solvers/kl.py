@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparsenmf.solvers import _divergence
+from sparsenmf.solvers._divergence import RUN
 from sparsenmf.solvers._jit import ZERO, kernel
 from sparsenmf.solvers._options import Count
 from sparsenmf.solvers._vector_math import logarithm
@@ -30,8 +31,8 @@ def encode(
 def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> float:
     """X <- X A'(S / Z) / A'1, for the cost s log(s / z) - s + z."""
     total = 0.0
-    for n in range(s.shape[0]):
-        observed, cells, cost = s[n], z[0, n], ZERO
+    for first in range(0, s.size, RUN):
+        observed, cells, cost = s[first : first + RUN], z[0, first:], ZERO
         for m in range(observed.size):
             model = max(cells[m], floor)
             ratio = observed[m] / model

@@ -16,12 +16,13 @@ LABELLED = True
 def solve(
     data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 50
 ) -> Iterator[float]:
-    updates = _divergence.Updates(_beta_half.DIVERGENCE, data, dictionary, activations)
-    # An update has at hand the cost that the one before it left. The last is measured.
+    # An update has at hand the cost that the one before it left, so a copy runs one step ahead.
+    ahead = activations.copy()
+    updates = _divergence.Updates(_beta_half.DIVERGENCE, data, dictionary, ahead)
     updates.step_activations(measure=False)
-    for _ in range(iterations - 1):
-        yield updates.step_activations()
-    yield updates.cost()
+    for remaining in reversed(range(iterations)):
+        activations[:] = ahead
+        yield updates.step_activations() if remaining else updates.cost()
 
 
 def encode(

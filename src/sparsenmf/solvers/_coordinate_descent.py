@@ -1,0 +1,47 @@
+"""Plain Newton coordinate descent: a sweep over X, then one over A."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparsenmf.solvers._blocks import for_blocks, padded
+from sparsenmf.solvers._costs import model_floor
+from sparsenmf.solvers._jit import kernel
+from sparsenmf.solvers._newton import FRAME_BLOCK, GROUP, NEWTON_FLOOR, frame_levels, sweep_group
+from sparsenmf.solvers._newton_dictionary import sweep_dictionary
+
+
+def descend(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    iterations: int,
+    is_hellinger: bool,
+) -> Iterator[float]:
+    floor = model_floor(data, NEWTON_FLOOR)
+
+    def sweep_block(block: slice) -> None:
+        codes = np.ascontiguousarray(activations[:, block].T)
+        levels = frame_levels(data, block, is_hellinger)
+        _sweep_frames(levels, atoms, sums, codes, floor, is_hellinger)
+        activations[:, block] = codes.T
+
+    for _ in range(iterations):
+        atoms, sums = padded(dictionary.T, "atoms"), dictionary.sum(axis=0)
+        for_blocks(sweep_block, data.shape[1], FRAME_BLOCK)
+        yield sweep_dictionary(data, dictionary, activations, floor, is_hellinger)
+
+
+@kernel
+def _sweep_frames(
+    levels: np.ndarray,
+    atoms: np.ndarray,
+    sums: np.ndarray,
+    codes: np.ndarray,
+    floor: np.float32,
+    is_hellinger: bool,
+) -> None:
+    states = np.zeros((GROUP, 3, atoms.shape[1]), np.float32)
+    for first in range(0, len(codes), GROUP):
+        group = slice(first, first + GROUP)
+        sweep_group(states, levels[group], atoms, sums, codes[group], floor, is_hellinger)

@@ -1,0 +1,124 @@
+"""Newton coordinate descent on the dictionary (equation 16), over active frames only."""
+
+import numpy as np
+
+from sparsenmf.solvers._blocks import LANES, map_blocks, padded, scratch
+from sparsenmf.solvers._jit import ONE, ZERO, kernel
+from sparsenmf.solvers._newton import cell_weights, newton_step
+from sparsenmf.solvers._scaling import normalize_atoms
+from sparsenmf.solvers._vector_math import logarithm
+
+
+def sweep_dictionary(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    floor: np.float32,
+    is_hellinger: bool,
+) -> float:
+    """Equation 16 for each atom in turn, then normalisation. Returns the cost.
+
+    Features are independent, so a strip of them is done at a time and Z is never held whole.
+    """
+    starts, frames, values = _active_frames(activations)
+
+    def sweep_strip(strip: slice) -> float:
+        levels = padded(data[strip].T, "strip")
+        if is_hellinger:
+            np.sqrt(levels, out=levels)
+        atoms = padded(dictionary[strip].T, "strip atoms")
+        model = scratch("strip model", levels.shape)
+        _sweep_strip(levels, model, atoms, starts, frames, values, floor, is_hellinger)
+        width = strip.stop - strip.start
+        dictionary[strip] = atoms[:, :width].T
+        return _strip_cost(levels, model, width, floor, is_hellinger)
+
+    cost = sum(map_blocks(sweep_strip, len(data), LANES))
+    normalize_atoms(dictionary, activations)
+    return cost
+
+
+@kernel
+def _active_frames(activations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """X in compressed rows: where each atom's entries start, their frames and their values."""
+    rank, count = activations.shape
+    total = 0
+    for k in range(rank):
+        for n in range(count):
+            total += activations[k, n] > 0
+    starts = np.zeros(rank + 1, np.int64)
+    frames, values = np.empty(total + 1, np.uint32), np.empty(total + 1, np.float32)
+    filled = 0
+    for k in range(rank):
+        for n in range(count):
+            frames[filled], values[filled] = n, activations[k, n]
+            filled += activations[k, n] > 0
+        starts[k + 1] = filled
+    return starts, frames, values
+
+
+@kernel
+def _sweep_strip(
+    levels: np.ndarray,
+    model: np.ndarray,
+    atoms: np.ndarray,
+    starts: np.ndarray,
+    frames: np.ndarray,
+    values: np.ndarray,
+    floor: np.float32,
+    is_hellinger: bool,
+) -> None:
+    width = atoms.shape[1]
+    gradient, curvature = np.empty(width, np.float32), np.empty(width, np.float32)
+    change = np.empty(width, np.float32)
+    model[:] = floor
+    for k in range(len(atoms)):
+        _spread(model, atoms[k], frames, values, starts[k], starts[k + 1])
+    for k in range(len(atoms)):
+        gradient[:], curvature[:] = 0, 0
+        for entry in range(starts[k], starts[k + 1]):
+            n, x = frames[entry], values[entry]
+            for m in range(width):
+                r, h = cell_weights(levels[n, m], max(model[n, m], floor), is_hellinger)
+                gradient[m] += x * (ONE - r)
+                curvature[m] += x * x * h
+        for m in range(width):
+            used = gradient[m] != 0
+            change[m] = (
+                newton_step(atoms[k, m], gradient[m], curvature[m], is_hellinger) if used else ZERO
+            )
+            atoms[k, m] += change[m]
+        _spread(model, change, frames, values, starts[k], starts[k + 1])
+
+
+@kernel
+def _spread(
+    model: np.ndarray,
+    atom: np.ndarray,
+    frames: np.ndarray,
+    values: np.ndarray,
+    first: int,
+    end: int,
+) -> None:
+    """Add an atom, or a change to it, to the frames in which it is active."""
+    for entry in range(first, end):
+        n, x = frames[entry], values[entry]
+        for m in range(atom.size):
+            model[n, m] += x * atom[m]
+
+
+@kernel
+def _strip_cost(
+    levels: np.ndarray, model: np.ndarray, width: int, floor: np.float32, is_hellinger: bool
+) -> float:
+    total = 0.0
+    for n in range(len(levels)):
+        cost = ZERO
+        for m in range(width):
+            level, cell = levels[n, m], max(model[n, m], floor)
+            if is_hellinger:
+                cost += (level - np.sqrt(cell)) * (level - np.sqrt(cell))
+            else:
+                cost += level * logarithm(level / cell) + (cell - level)
+        total += cost
+    return total

@@ -1,0 +1,89 @@
+"""Multiplicative Hellinger updates that touch only the atoms each frame uses."""
+
+import numpy as np
+
+from sparsenmf.solvers._blocks import padded, samples_of
+from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
+from sparsenmf.solvers._sparse_codes import SparseCodes, used_places
+from sparsenmf.solvers._vector_math import add_scaled, dot
+
+_LEAST_ENTRY = 1e-17
+
+
+def root_levels(data: np.ndarray, block: slice) -> np.ndarray:
+    """sqrt(s) for a block of frames, as padded rows."""
+    levels = padded(samples_of(data, block), "levels")
+    return np.sqrt(levels, out=levels)
+
+
+@kernel
+def build_model(
+    model: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray, floor: np.float32
+) -> None:
+    """z = Ax + floor, gathering three atoms a pass."""
+    for m in range(model.size):
+        model[m] = floor
+    whole = values.size - values.size % 3
+    for place in range(0, whole, 3):
+        a, b, c = atoms[chosen[place]], atoms[chosen[place + 1]], atoms[chosen[place + 2]]
+        x, y, w = values[place], values[place + 1], values[place + 2]
+        for m in range(model.size):
+            model[m] += x * a[m] + y * b[m] + w * c[m]
+    for place in range(whole, values.size):
+        add_scaled(model, values[place], atoms[chosen[place]])
+
+
+@kernel
+def measure(
+    ratios: np.ndarray,
+    levels: np.ndarray,
+    atoms: np.ndarray,
+    chosen: np.ndarray,
+    values: np.ndarray,
+    floor: np.float32,
+) -> np.float32:
+    """Fill ``ratios`` with sqrt(s / z), given ``levels`` = sqrt(s); return the frame's distance."""
+    build_model(ratios, atoms, chosen, values, floor)
+    distance = ZERO
+    for m in range(ratios.size):
+        root = ONE / np.sqrt(ratios[m])
+        gap = levels[m] - ratios[m] * root
+        distance += gap * gap
+        ratios[m] = levels[m] * root
+    return distance
+
+
+@kernel
+def step_values(
+    ratios: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray
+) -> None:
+    """x <- x (a' sqrt(s / z))^2 for atoms of unit sum."""
+    for place in range(values.size):
+        match = dot(atoms[chosen[place]], ratios)
+        values[place] *= match * match
+
+
+@kernel
+def gather_terms(
+    levels: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray, floor: np.float32
+) -> np.ndarray:
+    """These frames' share of X sqrt(S / Z)'."""
+    numerator, ratios = np.zeros(atoms.shape, np.float32), np.empty(atoms.shape[1], np.float32)
+    for n in range(len(levels)):
+        weights = values[n, : used_places(values[n])]
+        measure(ratios, levels[n], atoms, chosen[n], weights, floor)
+        for place in range(weights.size):
+            add_scaled(numerator[chosen[n, place]], weights[place], ratios)
+    return numerator
+
+
+def step_dictionary(dictionary: np.ndarray, codes: SparseCodes, numerator: np.ndarray) -> None:
+    """A <- A (sqrt(S / Z) X' / 1 X')^2, then unit sums. An atom that no frame uses is kept."""
+    atoms = dictionary.T
+    usage = np.bincount(codes.chosen.ravel(), codes.values.ravel(), len(atoms))
+    used = usage > TINY
+    growth = (numerator[used, : len(dictionary)] / usage[used, None]) ** 2
+    atoms[used] = np.maximum(atoms[used] * growth, _LEAST_ENTRY)
+    sums = np.where(used, atoms.sum(axis=1), ONE)
+    atoms /= sums[:, None]
+    codes.values *= sums[codes.chosen]

@@ -1,0 +1,195 @@
+"""l0-sparse Hellinger NMF by parallel updates that never raise the penalised cost.
+
+It lowers equation 4 of the piano paper. docs/beyond-monotone.md gives the argument.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparsenmf.solvers import _divergence, hellinger
+from sparsenmf.solvers._blocks import padded, scratch, sum_blocks
+from sparsenmf.solvers._costs import RELATIVE_FLOOR, model_floor
+from sparsenmf.solvers._jit import ONE, ZERO, kernel
+from sparsenmf.solvers._options import Count, CountOrZero, Fraction
+from sparsenmf.solvers._sparse_codes import SparseCodes, best_new_atom, used_places
+from sparsenmf.solvers._sparse_hellinger import (
+    build_model,
+    measure,
+    root_levels,
+    step_dictionary,
+    step_values,
+)
+from sparsenmf.solvers._vector_math import add_scaled, dot
+
+COST = "hellinger"
+DESCENDS = True
+
+_WARMUP_STRIDE = 8
+_WARMUP_FRAMES_AN_ATOM = 10
+_FIRST_ROUNDS = 3
+_ENTRANTS = 2
+_REFITS = 2
+# A proposal sheds atoms lighter than this many lambdas. Such atoms pass the safe threshold
+# while patching their neighbours' errors, which keeps those from becoming whole notes.
+_PROPOSAL_CUT = 3
+
+
+def solve(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    *,
+    iterations: Count = 20,
+    warmup: CountOrZero = 80,
+    delta: Fraction = 0.02,
+    max_atoms: Count = 16,
+) -> Iterator[float]:
+    """The warm-up runs on a share of the frames, since it has only to give a rough dictionary."""
+    rank, count = activations.shape
+    stride = int(np.clip(count // (_WARMUP_FRAMES_AN_ATOM * rank), 1, _WARMUP_STRIDE))
+    sample = data if stride == 1 else np.asfortranarray(data[:, ::stride])
+    hellinger.warm_up(sample, dictionary, np.ascontiguousarray(activations[:, ::stride]), warmup)
+    floor, codes = model_floor(data), SparseCodes(activations, max_atoms)
+    for _ in range(_FIRST_ROUNDS):
+        numerator, _ = _step_codes(data, dictionary, codes, floor, delta)
+    for _ in range(iterations):
+        step_dictionary(dictionary, codes, numerator)
+        numerator, cost = _step_codes(data, dictionary, codes, floor, delta)
+        codes.store(activations)
+        yield cost
+
+
+def encode(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    *,
+    iterations: int,
+    delta: float,
+    max_atoms: int,
+    **_learning: int,
+) -> None:
+    codes = SparseCodes(activations, max_atoms)
+    for _ in range(_FIRST_ROUNDS + iterations):
+        _step_codes(data, dictionary, codes, np.float32(RELATIVE_FLOOR), delta)
+    codes.store(activations)
+
+
+def _step_codes(
+    data: np.ndarray, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, delta: float
+) -> list:
+    """One step on every frame; returns the numerator of A's next update, and equation 4."""
+    atoms = padded(dictionary.T, "atoms")
+    roots = np.sqrt(atoms)
+
+    def step_block(block: slice) -> tuple[np.ndarray, float]:
+        levels, chosen, values = root_levels(data, block), codes.chosen[block], codes.values[block]
+        ratios, residuals = scratch("ratios and residuals", (2, *levels.shape))
+        distances = _survey(ratios, residuals, levels, atoms, chosen, values, floor)
+        scores = np.matmul(residuals, roots.T, out=scratch("scores", (len(levels), len(atoms))))
+        return _step_frames(levels, ratios, distances, scores, atoms, chosen, values, floor, delta)
+
+    return sum_blocks(step_block, data.shape[1], _divergence.BLOCK)
+
+
+@kernel
+def _survey(
+    ratios: np.ndarray,
+    residuals: np.ndarray,
+    levels: np.ndarray,
+    atoms: np.ndarray,
+    chosen: np.ndarray,
+    values: np.ndarray,
+    floor: np.float32,
+) -> np.ndarray:
+    """Fill in sqrt(s / z) and sqrt(s) - sqrt(z); return each frame's distance."""
+    distances, model = np.empty(len(levels), np.float32), np.empty(atoms.shape[1], np.float32)
+    for n in range(len(levels)):
+        build_model(model, atoms, chosen[n], values[n, : used_places(values[n])], floor)
+        distance = ZERO
+        for m in range(model.size):
+            root = ONE / np.sqrt(model[m])
+            gap = levels[n, m] - model[m] * root
+            ratios[n, m], residuals[n, m] = levels[n, m] * root, gap
+            distance += gap * gap
+        distances[n] = distance
+    return distances
+
+
+@kernel
+def _step_frames(
+    levels: np.ndarray,
+    ratios: np.ndarray,
+    distances: np.ndarray,
+    scores: np.ndarray,
+    atoms: np.ndarray,
+    chosen: np.ndarray,
+    values: np.ndarray,
+    floor: np.float32,
+    delta: float,
+) -> tuple[np.ndarray, float]:
+    """Take a frame's proposal where it lowers the true cost, and the safe step elsewhere."""
+    numerator, cells = np.zeros(atoms.shape, np.float32), np.empty(atoms.shape[1], np.float32)
+    total = 0.0
+    for n in range(len(levels)):
+        level, support, weights = levels[n], chosen[n].copy(), values[n].copy()
+        price = delta * dot(level, level)  # lambda of equation 15
+        size = _propose(cells, level, scores[n], atoms, support, weights, floor, price)
+        cost = measure(cells, level, atoms, support, weights[:size], floor) + price * size
+        present = used_places(values[n])
+        if cost < distances[n] + price * present:
+            for place in range(support.size):
+                chosen[n, place], values[n, place] = support[place], weights[place]
+        else:
+            # The exact minimum of the auxiliary function (equation 8), for all atoms at once:
+            # x (a'r)^2 where that exceeds lambda, and zero elsewhere.
+            step_values(ratios[n], atoms, chosen[n], values[n, :present])
+            size = _shed(chosen[n], values[n], present, price)
+            cost = measure(cells, level, atoms, chosen[n], values[n, :size], floor) + price * size
+        total += cost
+        for place in range(size):
+            add_scaled(numerator[chosen[n, place]], values[n, place], cells)
+    return numerator, total
+
+
+@kernel
+def _propose(
+    cells: np.ndarray,
+    level: np.ndarray,
+    scores: np.ndarray,
+    atoms: np.ndarray,
+    support: np.ndarray,
+    weights: np.ndarray,
+    floor: np.float32,
+    price: float,
+) -> int:
+    """Add the atoms that best match the residual, refit, and shed the light ones."""
+    size = used_places(weights)
+    for _ in range(min(_ENTRANTS, support.size - size)):
+        best = best_new_atom(scores, support[:size])
+        if best < 0:
+            break
+        support[size], weights[size] = best, max(scores[best] ** 2, (_PROPOSAL_CUT + 1) * price)
+        size += 1
+    for _ in range(_REFITS):
+        measure(cells, level, atoms, support, weights[:size], floor)
+        step_values(cells, atoms, support, weights[:size])
+    kept = _shed(support, weights, size, _PROPOSAL_CUT * price)
+    if kept < size:
+        measure(cells, level, atoms, support, weights[:kept], floor)
+        step_values(cells, atoms, support, weights[:kept])
+    return _shed(support, weights, kept, 0.0)
+
+
+@kernel
+def _shed(support: np.ndarray, weights: np.ndarray, size: int, least: float) -> int:
+    """Drop atoms that weigh ``least`` or less, but never the heaviest; return how many stay."""
+    heaviest = weights[:size].max() if size else ZERO
+    kept = 0
+    for place in range(size):
+        weight, weights[place] = weights[place], 0
+        if weight > least or 0 < weight == heaviest:
+            support[kept], weights[kept] = support[place], weight
+            kept += 1
+    return kept
