@@ -1,0 +1,129 @@
+"""One solver on one problem, against peers, NumPy and the limit."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks import limit
+from benchmarks.peers import Run, is_installed
+from benchmarks.timing import Row, Side, Timing, duration, race
+from sparsenmf import factorize
+from sparsenmf.factorization import warm_up
+from sparsenmf.solvers import find_solver
+from sparsenmf.solvers._costs import total_cost
+from sparsenmf.starts import Factors
+
+OURS = "sparsenmf"
+_DICTIONARY_FIRST = ("kl", "itakura_saito", "hellinger")
+_TRIAL_SHARE = 6
+
+
+def _turned(run: Run, iterations: int) -> Factors:
+    """The factors of a matrix, from a run on its transpose."""
+    left, right = run(iterations)
+    return right.T, left.T
+
+
+def _prefers_transpose(
+    make: Callable[..., Run], data: np.ndarray, a: np.ndarray, x: np.ndarray
+) -> bool:
+    part, x = data[:, ::_TRIAL_SHARE], x[:, ::_TRIAL_SHARE]
+    timings = race([Side("as is", make(part, a, x)), Side("turned", make(part.T, x.T, a.T))], 1, 3)
+    return timings["turned"].seconds < timings["as is"].seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """``schedule`` turns a number of iterations into the solver's options."""
+
+    solver: str
+    data: np.ndarray
+    start: Factors
+    schedule: Callable[[int], dict[str, Any]] = field(default=lambda count: {"iterations": count})
+
+    def solve(self, iterations: int, threads: int = 1) -> Factors:
+        options = self.schedule(iterations) | {"start": self.start, "threads": threads}
+        result = factorize(self.data, len(self.start[1]), self.solver, **options)
+        return result.dictionary, result.activations
+
+    def ours(self, name: str = OURS, threads: int = 1) -> Side:
+        warm_up(self.solver)
+        return Side(name, partial(self.solve, threads=threads))
+
+    def peer(self, name: str, make: Callable[..., Run], **settings: Any) -> list[Side]:
+        """The peer in whichever orientation is faster on a part of the data, if installed."""
+        if not is_installed(name):
+            return []
+        a, x = self.start
+        make = partial(make, **settings)
+        # A peer updates its left factor first: A as the data stands, X on the transpose.
+        transposed = self.solver == "supervised" or _prefers_transpose(make, self.data, a, x)
+        run = partial(_turned, make(self.data.T, x.T, a.T)) if transposed else make(self.data, a, x)
+        if transposed == (self.solver not in _DICTIONARY_FIRST):
+            return [Side(name, run)]
+        twin = Contest(self.solver, self.data.T, (x.T, a.T), self.schedule)
+        return [Side(name, run, partial(_turned, twin.solve))]
+
+    def cost(self, factors: Factors) -> float:
+        if any(factor.dtype != np.float32 for factor in factors):
+            raise TypeError(f"A rival of {self.solver} left float32.")
+        return total_cost(find_solver(self.solver).cost, self.data, *factors)
+
+    def rows(
+        self,
+        work: str,
+        rivals: Sequence[Side],
+        repeats: int,
+        iterations: int,
+        *,
+        speed_up: float = math.nan,
+        products: Sequence[limit.Product] = (),
+        of_limit: float = math.nan,
+        per_iteration: bool = False,
+        same_cost: bool = True,
+        judged_by: str = "",
+    ) -> Iterator[Row]:
+        """The speed-up over the fastest rival and, given the products, the share of the limit."""
+        contenders = [] if judged_by else [rival.name for rival in rivals]
+        sides = [self.ours(), *rivals]
+        timings = race(sides, repeats, iterations, per_iteration=per_iteration, rivals=contenders)
+        ours = timings.pop(OURS)
+        gaps = [self._cost_gap(ours, other, iterations) for other in timings.values() if same_cost]
+        yield speed_up_row(work, ours, list(timings.values()), speed_up, gaps, judged_by)
+        if products:
+            count = 1 if per_iteration else iterations
+            least = count * limit.limit_seconds(products)
+            calls = count * limit.blas_seconds(products, repeats)
+            against = f"limit {duration(least)} (plain BLAS calls {duration(calls)})"
+            figure = ours.seconds / least
+            yield Row(work, "times the limit", figure, math.nan, of_limit, ours.seconds, against)
+
+    def _cost_gap(self, ours: Timing, other: Timing, iterations: int) -> float:
+        expected = other.side.twin(iterations) if other.side.twin else ours.result
+        return self.cost(expected) / self.cost(other.result) - 1
+
+
+def speed_up_row(
+    work: str,
+    ours: Timing,
+    others: list[Timing],
+    target: float,
+    gaps: list[float],
+    judged_by: str = "",
+) -> Row:
+    """The figure is against the rival listed first: the one named, or else the fastest."""
+    others = sorted(others, key=lambda timing: (timing.side.name != judged_by, timing.seconds))
+    against = ", ".join(f"{timing.side.name} {duration(timing.seconds)}" for timing in others)
+    return Row(
+        work,
+        "times as fast",
+        others[0].seconds / ours.seconds if others else math.nan,
+        at_least=target,
+        seconds=ours.seconds,
+        against=against or "peer not installed",
+        cost_gap=float(np.max(np.abs(np.nan_to_num(gaps, nan=np.inf)))) if gaps else math.nan,
+    )

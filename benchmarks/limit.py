@@ -1,0 +1,55 @@
+"""The time of an iteration's matrix products alone."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from benchmarks.timing import Side, race
+
+Product = tuple[np.ndarray, np.ndarray]
+SQUARE_SIDES = (1536, 2048, 3072)
+
+
+@cache
+def blas_rate() -> float:
+    """Floating-point operations a second: the best of several large float32 products."""
+    rates = []
+    for side in SQUARE_SIDES:
+        left, right = np.random.default_rng(0).random((2, side, side), np.float32)
+        rates += [2 * side**3 / blas_seconds([(left, right)], 1) for _ in range(3)]
+    return max(rates)
+
+
+def limit_seconds(products: Sequence[Product]) -> float:
+    """A matrix times its own transpose is symmetric, and counts half."""
+    operations = sum(
+        left.size * right.shape[1] * (1 if np.may_share_memory(left, right) else 2)
+        for left, right in products
+    )
+    return operations / blas_rate()
+
+
+def blas_seconds(products: Sequence[Product], repeats: int) -> float:
+    """The products as calls on whole matrices, into outputs that exist already."""
+    outputs = [np.full((len(left), right.shape[1]), 0, np.float32) for left, right in products]
+
+    def run(_: int) -> None:
+        for (left, right), output in zip(products, outputs, strict=True):
+            np.matmul(left, right, out=output)
+
+    return race([Side("BLAS", run)], repeats)["BLAS"].seconds
+
+
+def divergence_products(
+    s: np.ndarray, a: np.ndarray, x: np.ndarray, weights: int, fixed_dictionary: bool = False
+) -> list[Product]:
+    """An update forms AX, then multiplies one or two matrices of weights by the other factor."""
+    model = (x.T, a.T)
+    for_activations = [model, *[(a.T, s)] * weights]
+    return for_activations + ([] if fixed_dictionary else [model, *[(x, s.T)] * weights])
+
+
+def euclidean_products(y: np.ndarray, a: np.ndarray, x: np.ndarray) -> list[Product]:
+    """G, C and GX for each of the two sub-problems."""
+    return [(a.T, a), (a.T, y), (a.T @ a, x), (x, x.T), (x, y.T), (x @ x.T, a.T)]

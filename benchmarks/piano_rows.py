@@ -1,0 +1,127 @@
+"""The piano solvers on the joint ERBT, the ERBT itself, and a second thread."""
+
+import time
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from benchmarks import numpy_piano, peers
+from benchmarks.contest import OURS, Contest
+from benchmarks.inputs import EXCERPT_SECONDS, Inputs
+from benchmarks.limit import divergence_products
+from benchmarks.timing import Row, Side, duration, race
+from sparsenmf.data.audio import check_audio
+from sparsenmf.piano.erbt import erbt_file
+from sparsenmf.solvers import find_solver
+from sparsenmf.starts import Factors, random_start
+
+ITERATIONS = 4
+
+
+def _from_random(inputs: Inputs, solver: str, rank: int) -> Contest:
+    return Contest(solver, inputs.spectrogram, random_start(inputs.spectrogram, rank, 0))
+
+
+@cache
+def _warmed_up(inputs: Inputs, rank: int) -> Factors:
+    """Where the sparse solvers' own iterations begin."""
+    return _from_random(inputs, "hellinger", rank).solve(find_solver("hit").options["warmup"])
+
+
+def _after_warm_up(inputs: Inputs, solver: str, rank: int) -> Contest:
+    skip = {"warmup": 0} if "warmup" in find_solver(solver).options else {}
+    start = _warmed_up(inputs, rank)
+    return Contest(solver, inputs.spectrogram, start, lambda count: {"iterations": count} | skip)
+
+
+def _dense_rows(
+    inputs: Inputs, contest: Contest, label: str, rivals: list[Side], speed_up: float
+) -> Iterator[Row]:
+    weights = 1 if contest.solver in ("kl", "hellinger") else 2
+    fixed = contest.solver == "supervised"
+    return contest.rows(
+        f"{label}, {len(contest.start[1])} atoms, an iteration",
+        rivals,
+        inputs.repeats,
+        ITERATIONS,
+        speed_up=speed_up,
+        products=divergence_products(contest.data, *contest.start, weights, fixed),
+        of_limit=1.25,
+        per_iteration=True,
+        same_cost=contest.solver != "hellinger",
+        judged_by="scikit-learn" if fixed else "",
+    )
+
+
+def beta_divergence(solver: str, beta: float, inputs: Inputs) -> Iterator[Row]:
+    for rank in inputs.piano_ranks:
+        contest = _from_random(inputs, solver, rank)
+        rivals = contest.peer("scikit-learn", peers.scikit_learn, beta=beta)
+        rivals += contest.peer("torchnmf", peers.torchnmf, beta=beta)
+        yield from _dense_rows(inputs, contest, f"`{solver}`", rivals, 2)
+
+
+def refit(inputs: Inputs) -> Iterator[Row]:
+    s = inputs.spectrogram
+    for rank in inputs.piano_ranks:
+        flat = np.full((rank, s.shape[1]), np.sqrt(s.mean() / rank))  # scikit-learn's only start
+        contest = Contest("supervised", s, (_warmed_up(inputs, rank)[0], flat))
+        rivals = contest.peer("scikit-learn", peers.scikit_learn, beta=0.5, fix_h=True)
+        rivals += contest.peer("torchnmf", peers.torchnmf, beta=0.5, fix_h=True)
+        yield from _dense_rows(inputs, contest, "beta 0.5 refit", rivals, 4.5)
+
+
+def hellinger(inputs: Inputs) -> Iterator[Row]:
+    for rank in inputs.piano_ranks:
+        contest = _from_random(inputs, "hellinger", rank)
+        rivals = contest.peer("scikit-learn's beta 0.5", peers.scikit_learn, beta=0.5)
+        yield from _dense_rows(inputs, contest, "`hellinger`", rivals, 4.5)
+
+
+def greedy(solver: str, inputs: Inputs) -> Iterator[Row]:
+    for rank in inputs.piano_ranks:
+        contest = _after_warm_up(inputs, solver, rank)
+        rival = Side("NumPy", partial(getattr(numpy_piano, solver), contest.data, contest.start[0]))
+        work = f"`{solver}`, {rank} atoms, 2 iterations"
+        yield from contest.rows(work, [rival], inputs.repeats, 2, speed_up=5)
+
+
+def hit(inputs: Inputs) -> Iterator[Row]:
+    rank = inputs.piano_ranks[-1]
+    sides = [_after_warm_up(inputs, name, rank).ours(name) for name in ("hit", "hellinger")]
+    timings = race(sides, inputs.repeats, ITERATIONS, per_iteration=True)
+    dense = timings["hellinger"].seconds
+    row = partial(Row, measure="times as long", against=f"`hellinger` iteration {duration(dense)}")
+    later, first = timings["hit"].seconds, timings["hit"].first_seconds
+    yield row(f"`hit`, {rank} atoms, an iteration", figure=later / dense, at_most=3, seconds=later)
+    yield row(f"`hit`, {rank} atoms, its first iteration", figure=first / dense, seconds=first)
+
+
+def erbt(inputs: Inputs) -> Iterator[Row]:
+    for path in (inputs.pieces[0], inputs.stereo_recording):
+        info = check_audio(path)
+        length = info.first(EXCERPT_SECONDS) / info.rate
+        side = Side(OURS, lambda _, path=path: erbt_file(path, EXCERPT_SECONDS))
+        seconds = race([side], inputs.repeats)[OURS].seconds
+        work = (
+            f"ERBT of a file, {info.rate / 1000:g} kHz, {'stereo' if info.channels > 1 else 'mono'}"
+        )
+        against = f"{length:.0f} s of audio"
+        yield Row(work, "times real time", length / seconds, 100, seconds=seconds, against=against)
+
+
+def threads(inputs: Inputs) -> Iterator[Row]:
+    rank, iterations = inputs.piano_ranks[-1], 10
+    contest = _from_random(inputs, "hellinger", rank)
+    sides = [contest.ours("one", threads=1), contest.ours("two", threads=2)]
+    one, two = race(sides, inputs.repeats, iterations, clock=time.perf_counter).values()
+    yield Row(
+        f"`hellinger`, {rank} atoms, {iterations} iterations on 2 threads",
+        "times as fast",
+        one.seconds / two.seconds,
+        at_least=1.7,
+        seconds=two.seconds,
+        against=f"1 thread {duration(one.seconds)}",
+        cost_gap=abs(contest.cost(two.result) / contest.cost(one.result) - 1),
+    )

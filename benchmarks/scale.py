@@ -1,0 +1,125 @@
+"""Time and peak memory as the data grows, each curve in a fresh process."""
+
+import itertools
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from benchmarks.inputs import Inputs
+from benchmarks.timing import Row, Side, duration, race
+from sparsenmf import factorize
+from sparsenmf.factorization import warm_up
+from sparsenmf.piano.erbt import erbt_file
+from sparsenmf.solvers import find_solver
+
+MULTIPLES = (1, 3, 10)
+# One of each family: blocked and whole-matrix gradient steps, dense, Newton and greedy.
+SOLVERS: dict[str, dict[str, int]] = {
+    "gpsr_bb": {"outer": 3, "constraint": 1},
+    "lin_pg": {"outer": 2},
+    "hellinger": {"iterations": 2},
+    "hit": {"warmup": 1, "iterations": 1},
+    "nmf_l0": {"iterations": 1},
+}
+ERBT = "ERBT"
+
+
+def _peak_mb() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def _point(work: str, multiple: int, run: Callable[[], int], repeats: int) -> dict[str, Any]:
+    """``run`` returns the bytes that the job cannot do without."""
+    timing = race([Side(work, lambda _: run())], repeats if multiple == 1 else 1)[work]
+    sizes = {"needed_mb": timing.result / 1e6, "peak_mb": _peak_mb()}
+    return {"work": work, "multiple": multiple, "seconds": timing.seconds, **sizes}
+
+
+def _factorize(data: np.ndarray, rank: int, solver: str, options: dict[str, int]) -> int:
+    result = factorize(data, rank, solver, threads=1, **options)
+    return data.nbytes + result.dictionary.nbytes + result.activations.nbytes
+
+
+def _solver_curve(
+    solver: str, options: dict[str, int], path: Path, shape: tuple, rank: int, repeats: int
+) -> list[dict[str, Any]]:
+    warm_up(solver)
+    own, points = {"interpreter_mb": _peak_mb()}, []
+    # Pages count once they are written, so each size adds only its own copies.
+    copies = np.empty((max(MULTIPLES), shape[1], shape[0]), np.float32)
+    for multiple in MULTIPLES:
+        for copy in copies[:multiple]:
+            with path.open("rb") as file:
+                file.readinto(copy)
+        run = partial(_factorize, copies[:multiple].reshape(-1, shape[0]).T, rank, solver, options)
+        points.append(_point(solver, multiple, run, repeats) | own)
+    return points
+
+
+def _erbt_curve(path: Path, seconds: int) -> list[dict[str, Any]]:
+    def transform(multiple: int) -> int:
+        return erbt_file(path, seconds * multiple / max(MULTIPLES))[0].nbytes
+
+    erbt_file(path, 1)
+    own = {"interpreter_mb": _peak_mb()}
+    return [_point(ERBT, size, partial(transform, size), 1) | own for size in MULTIPLES]
+
+
+def _long_recording(inputs: Inputs) -> Path:
+    """The whole pieces end to end, and again from the first until the file is long enough."""
+    path, rate = inputs.scratch / "long.wav", soundfile.info(inputs.pieces[0]).samplerate
+    with soundfile.SoundFile(path, "w", rate, soundfile.info(inputs.pieces[0]).channels) as file:
+        pieces = itertools.cycle(inputs.pieces)
+        while (missing := inputs.long_audio_seconds * rate - file.frames) > 0:
+            file.write(soundfile.read(next(pieces), missing, dtype="int16")[0])
+    return path
+
+
+def _in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    # A spawned process would inherit this one's peak memory; a child of the small server does not.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def measure_curves(inputs: Inputs) -> pd.DataFrame:
+    points, path = [], inputs.scratch / "matrix.float32"
+    for solver, options in SOLVERS.items():
+        warm_up(solver)
+        on_digits = "outer" in find_solver(solver).options
+        data = inputs.digits if on_digits else inputs.spectrogram
+        rank = (inputs.digit_ranks if on_digits else inputs.piano_ranks)[0]
+        data.T.tofile(path)
+        arguments = solver, options, path, data.shape, rank, inputs.repeats
+        points += _in_fresh_process(_solver_curve, *arguments)
+    points += _in_fresh_process(_erbt_curve, _long_recording(inputs), inputs.long_audio_seconds)
+    curves = pd.DataFrame(points)
+    curves["growth"] = curves.seconds / curves.groupby("work").seconds.transform("first")
+    curves["memory_ratio"] = (curves.peak_mb - curves.interpreter_mb) / curves.needed_mb
+    return curves
+
+
+def curve_rows(curves: pd.DataFrame, audio_seconds: int) -> Iterator[Row]:
+    for name, curve in curves.groupby("work", sort=False):
+        last = curve.iloc[-1]
+        work = f"`{name}` on {last.multiple} times the data"
+        if name == ERBT:
+            work = f"ERBT of {audio_seconds / 60:g} minutes"
+        small = f"1/{last.multiple} of it {duration(curve.seconds.iloc[0])}"
+        yield Row(
+            work, "times as long", last.growth, at_most=11, seconds=last.seconds, against=small
+        )
+        if name == ERBT:
+            yield Row(work, "MB at peak", last.peak_mb, at_most=1000)
+        else:
+            needed = f"data and factors {last.needed_mb:.0f} MB"
+            yield Row(work, "times the memory", last.memory_ratio, at_most=1.5, against=needed)

@@ -1,0 +1,97 @@
+"""Time rivals in turn, and turn their times into rows of the table."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+_FAR_BEHIND = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """``run(iterations)`` does the work.
+
+    ``twin`` is sparsenmf with the factors updated in this side's order, where that differs.
+    """
+
+    name: str
+    run: Callable[[int], Any]
+    twin: Callable[[int], Any] | None = None
+
+
+@dataclass(frozen=True)
+class Timing:
+    side: Side
+    seconds: float
+    first_seconds: float
+    result: Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """One figure, with the bound that it should keep if it has one."""
+
+    work: str
+    measure: str
+    figure: float
+    at_least: float = math.nan
+    at_most: float = math.nan
+    seconds: float = math.nan
+    against: str = ""
+    cost_gap: float = math.nan
+
+
+def race(
+    sides: Sequence[Side],
+    repeats: int,
+    iterations: int = 1,
+    *,
+    per_iteration: bool = False,
+    rivals: Collection[str] = (),
+    clock: Callable[[], float] = time.process_time,
+) -> dict[str, Timing]:
+    """The median time of each side, over interleaved repeats.
+
+    With ``per_iteration`` a run of one iteration is subtracted, which removes each side's
+    checks and set-up: in a short run they would count for far more than in a real one.
+    Of the sides named in ``rivals`` only the fastest counts, so one far behind is timed once.
+    """
+
+    def lap(side: Side, count: int) -> tuple[float, Any]:
+        start = clock()
+        result = side.run(count)
+        return clock() - start, result
+
+    def measure(side: Side) -> Timing:
+        first = lap(side, 1)[0] if per_iteration else math.nan
+        seconds, result = lap(side, iterations)
+        if per_iteration:
+            seconds = (seconds - first) / (iterations - 1)
+        return Timing(side, seconds, first, result)
+
+    with threadpool_limits(1):
+        laps = {side.name: [measure(side)] for side in sides}
+        best = min((laps[name][0].seconds for name in rivals), default=0)
+        behind = {name for name in rivals if laps[name][0].seconds > _FAR_BEHIND * best > 0}
+        for _ in range(repeats - 1):
+            for side in sides:
+                if side.name not in behind:
+                    laps[side.name].append(measure(side))
+    return {
+        name: Timing(
+            timings[0].side,
+            median(timing.seconds for timing in timings),
+            median(timing.first_seconds for timing in timings),
+            timings[0].result,
+        )
+        for name, timings in laps.items()
+    }
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
