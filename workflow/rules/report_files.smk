@@ -85,7 +85,9 @@ def captioned(path, category):
 
 
 def caption_files():
-    return [shipped(f"workflow/report/{caption_name(path)}") for path in figure_files(None, ["png"])]
+    return [
+        shipped(f"workflow/report/{caption_name(path)}") for path in figure_files(None, ["png"])
+    ]
 
 
 def template_files():
