@@ -46,8 +46,10 @@ class Contest:
     schedule: Callable[[int], dict[str, Any]] = field(default=lambda count: {"iterations": count})
 
     def solve(self, iterations: int, threads: int = 1) -> Factors:
-        options = self.schedule(iterations) | {"start": self.start, "threads": threads}
-        result = factorize(self.data, len(self.start[1]), self.solver, **options)
+        rank, options = len(self.start[1]), self.schedule(iterations)
+        result = factorize(
+            self.data, rank, self.solver, start=self.start, threads=threads, **options
+        )
         return result.dictionary, result.activations
 
     def ours(self, name: str = OURS, threads: int = 1) -> Side:

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterator
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import numpy_piano, peers
-from benchmarks.contest import OURS, Contest
+from benchmarks.contest import OURS, Contest, speed_up_row
 from benchmarks.inputs import EXCERPT_SECONDS, Inputs
 from benchmarks.limit import divergence_products
 from benchmarks.timing import Row, Side, duration, race
@@ -98,11 +99,34 @@ def hit(inputs: Inputs) -> Iterator[Row]:
     yield row(f"`hit`, {rank} atoms, its first iteration", figure=first / dense, seconds=first)
 
 
+def hit_monotone(inputs: Inputs) -> Iterator[Row]:
+    """Whole default runs, once each. The methods differ, so the cost need only be no higher."""
+    s, rank = inputs.spectrogram, inputs.piano_ranks[-1]
+    sides = []
+    for solver in ("hit_monotone", "hit"):
+        contest = Contest(solver, s, random_start(s, rank, 0), lambda _: {})
+        sides.append(contest.ours(f"`{solver}`"))
+    new, old = race(sides, 1).values()
+    work = f"`hit_monotone`, {rank} atoms, a whole run"
+    yield speed_up_row(work, new, [old], 3, [])
+    prices = find_solver("hit").options["delta"] * s.sum(axis=0, dtype=np.float64)
+    new_cost, old_cost = (
+        contest.cost(timing.result) + prices @ np.count_nonzero(timing.result[1], axis=0)
+        for timing in (new, old)
+    )
+    against = "equation 4 after `hit`"
+    yield Row(work, "times the cost", new_cost / old_cost, at_most=1, against=against)
+
+
+def _transform(path: Path, _: int) -> None:
+    erbt_file(path, EXCERPT_SECONDS)
+
+
 def erbt(inputs: Inputs) -> Iterator[Row]:
     for path in (inputs.pieces[0], inputs.stereo_recording):
         info = check_audio(path)
         length = info.first(EXCERPT_SECONDS) / info.rate
-        side = Side(OURS, lambda _, path=path: erbt_file(path, EXCERPT_SECONDS))
+        side = Side(OURS, partial(_transform, path))
         seconds = race([side], inputs.repeats)[OURS].seconds
         work = (
             f"ERBT of a file, {info.rate / 1000:g} kHz, {'stereo' if info.channels > 1 else 'mono'}"

@@ -45,13 +45,13 @@ def _point(work: str, multiple: int, run: Callable[[], int], repeats: int) -> di
     return {"work": work, "multiple": multiple, "seconds": timing.seconds, **sizes}
 
 
-def _factorize(data: np.ndarray, rank: int, solver: str, options: dict[str, int]) -> int:
+def _factorize(data: np.ndarray, rank: int, solver: str, options: dict[str, Any]) -> int:
     result = factorize(data, rank, solver, threads=1, **options)
     return data.nbytes + result.dictionary.nbytes + result.activations.nbytes
 
 
 def _solver_curve(
-    solver: str, options: dict[str, int], path: Path, shape: tuple, rank: int, repeats: int
+    solver: str, options: dict[str, Any], path: Path, shape: tuple, rank: int, repeats: int
 ) -> list[dict[str, Any]]:
     warm_up(solver)
     own, points = {"interpreter_mb": _peak_mb()}, []

@@ -26,6 +26,7 @@ _GROUPS: dict[str, Callable[[Inputs], Iterator[Row]]] = {
     "nmf_l0": partial(piano_rows.greedy, "nmf_l0"),
     "projection": digit_rows.projection,
     "hit": piano_rows.hit,
+    "hit_monotone": piano_rows.hit_monotone,
     "erbt": piano_rows.erbt,
     "threads": piano_rows.threads,
     "reproduction": command_rows.reproduction,
