@@ -126,8 +126,25 @@ def example_file(stage):
     return lambda wildcards: BASE.file(piano_plan.example(BASE), stage)
 
 
+def audio_of(recordings):
+    return [Path(each.audio) for each in recordings]
+
+
+def labels_of(recordings):
+    return [Path(each.labels) for each in recordings]
+
+
+def recordings_of(wildcards):
+    return [RECORDINGS[piece] for piece in pieces_of(wildcards)]
+
+
+def made_by_rules(files):
+    """A user's own files are no rule's input: Snakemake would read {x} in a name as a wildcard."""
+    return [] if EDITIONS.get("piano") == "own" else list(map(str, files))
+
+
 def own_checksum(files):
-    """A digest of the user's own recordings or labels. Other editions' are made by rules."""
+    """What stands for a user's own files among the params, so they may be touched or moved."""
     return digest_of(PLAN.checksums.of(files)) if EDITIONS.get("piano") == "own" else None
 
 
@@ -165,7 +182,7 @@ def timed_files(groups, name):
     return [f"{RUN}/digits/{solver}/timed-{setting}/{name}.npz" for solver, setting in groups]
 
 
-def labels_of(cells):
+def as_dicts(cells):
     return [cell._asdict() for cell in cells]
 
 

@@ -44,7 +44,7 @@ rule digits_timings:
     params:
         job=job(
             "pipeline.stages.digits_collect:collect_timings",
-            cells=[labels_of(cells) for cells in TIMED_DIGITS.values()],
+            cells=[as_dicts(cells) for cells in TIMED_DIGITS.values()],
         ),
         launch=launch,
     shell:
@@ -69,7 +69,7 @@ rule digits_traces:
     params:
         job=job(
             "pipeline.stages.digits_collect:collect_traces",
-            cells=[labels_of(cells) for cells in TRACED_DIGITS.values()],
+            cells=[as_dicts(cells) for cells in TRACED_DIGITS.values()],
         ),
         launch=launch,
     shell:
@@ -92,7 +92,7 @@ rule digits_bases:
         mem_mb=memory(300, 2),
         runtime=minutes(2, 0.05),
     params:
-        job=job("pipeline.stages.digits_collect:collect_bases", cells=labels_of(FIRST_FIGURE_CELLS)),
+        job=job("pipeline.stages.digits_collect:collect_bases", cells=as_dicts(FIRST_FIGURE_CELLS)),
         launch=launch,
     shell:
         RUN_JOB

@@ -4,8 +4,10 @@ import json
 import os
 import shlex
 import sys
+import time
 from math import ceil
 
+STARTED = time.monotonic()
 ROOT = os.path.relpath(workflow.basedir)
 SOURCE = Path(workflow.basedir, "src").absolute()
 # This checkout's code, whichever copy of the package is installed.
@@ -31,6 +33,7 @@ RUN_JSON = f"{OUT}/run.json"
 RESOURCES = f"{OUT}/resources.tsv"
 RECORDINGS = PLAN.recordings.pieces
 ISOLATED = PLAN.recordings.isolated
+FROM_NOTHING = not Path(RUN).exists()
 BEYOND_TABLES = []
 ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
 ADDED_RULES = [
@@ -56,13 +59,19 @@ def launch_with(one_thread=False, **untracked):
         words += [f"{library}_NUM_THREADS={count}" for library in THREAD_LIMITS]
         words += ["python" if "CONDA" in methods else sys.executable]
         words += ["-P", "-u", "-m", "sparsenmf.pipeline"]
-        for name, files in (*input.items(), *output.items()):
-            if isinstance(files, str):
-                words.append(f"{name}={files}")
-            else:
-                words += [f"{name}+={file}" for file in files] or [f"{name}:=[]"]
+        places = {
+            name: Path(files) if isinstance(files, str) else list(map(Path, files))
+            for name, files in (*input.items(), *output.items())
+        }
         for name, value in untracked.items():
-            words.append(f"{name}:={json.dumps(value(wildcards) if callable(value) else value)}")
+            places[name] = value(wildcards) if callable(value) else value
+        for name, value in places.items():
+            if isinstance(value, Path):
+                words.append(f"{name}={value}")
+            elif value and isinstance(value, list) and isinstance(value[0], Path):
+                words += [f"{name}+={file}" for file in value]
+            else:
+                words.append(f"{name}:={json.dumps(value)}")
         return shlex.join(words)
 
     return command
@@ -85,6 +94,11 @@ def scaled(base, per_input_mb, weight=None):
 memory = minutes = scaled
 
 
+def shipped(path):
+    """A file of the checkout, named so that moving the checkout reruns nothing."""
+    return str(Path(ROOT, path))
+
+
 def any_of(names):
     """A wildcard constraint that matches exactly these names."""
     return "|".join(map(re.escape, names)) or "(?!)"
@@ -103,6 +117,9 @@ def prepare_run():
 
 
 def report_success():
+    if FROM_NOTHING and set(workflow.dag_settings.targets) <= {"all"}:
+        usage = {"wall_s": round(time.monotonic() - STARTED), "cores": workflow.cores}
+        Path(OUT, "usage.json").write_text(json.dumps(usage), encoding="utf-8")
     demo = " This is a demo on stand-in data, and says nothing about the papers." if DEMO else ""
     print(f"The results are in {OUT}.{demo}", file=sys.stderr)
 

@@ -1,6 +1,11 @@
 # Get the data. Downloads are kept in data/, and outlive every run and code change.
 
 
+# A cluster's nodes often have no network.
+localrules:
+    fetch,
+
+
 rule fetch:
     """Download one file of the manifest, or copy it from the mirror."""
     output:
@@ -53,6 +58,9 @@ if EDITIONS.get("piano") == "demo":
 
 
 if EDITIONS.get("piano") == "official":
+
+    localrules:
+        official_download,
 
     rule official_download:
         """Download the official archive (2.6 GB)."""

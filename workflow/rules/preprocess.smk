@@ -52,7 +52,7 @@ rule digits_split:
 rule piano_spectrogram:
     """The ERBT of one piece."""
     input:
-        audio=lambda w: RECORDINGS[w.piece].audio,
+        audio=lambda w: made_by_rules([RECORDINGS[w.piece].audio]),
     output:
         spectrogram=f"{RUN}/piano/pieces/{{piece}}.npz",
     log:
@@ -71,7 +71,7 @@ rule piano_spectrogram:
             checksum=own_checksum([RECORDINGS[w.piece].audio]),
             seconds=SETTINGS["piano"]["seconds"],
         ),
-        launch=launch,
+        launch=launch_with(audio=lambda w: Path(RECORDINGS[w.piece].audio)),
     shell:
         RUN_JOB
 
@@ -103,7 +103,7 @@ rule piano_truth:
     """The true piano roll on the matrix's frames."""
     input:
         matrix="{tree}/piano/matrix.npz",
-        labels=lambda w: [RECORDINGS[piece].labels for piece in pieces_of(w)],
+        labels=lambda w: made_by_rules(labels_of(recordings_of(w))),
     output:
         truth="{tree}/piano/truth.npz",
     log:
@@ -117,9 +117,9 @@ rule piano_truth:
     params:
         job=lambda w: job(
             "pipeline.stages.piano_truth:roll",
-            checksum=own_checksum(RECORDINGS[piece].labels for piece in pieces_of(w)),
+            checksum=own_checksum(labels_of(recordings_of(w))),
         ),
-        launch=launch,
+        launch=launch_with(labels=lambda w: labels_of(recordings_of(w))),
     shell:
         RUN_JOB
 
@@ -127,8 +127,8 @@ rule piano_truth:
 rule piano_isolated:
     """One atom a key, from recordings of single notes."""
     input:
-        audio=[each.audio for each in ISOLATED.values()],
-        labels=[each.labels for each in ISOLATED.values()],
+        audio=made_by_rules(audio_of(ISOLATED.values())),
+        labels=made_by_rules(labels_of(ISOLATED.values())),
     output:
         isolated=f"{RUN}/piano/isolated.npz",
     log:
@@ -144,6 +144,6 @@ rule piano_isolated:
             "pipeline.stages.piano_isolated:learn",
             checksum=own_checksum(file for each in ISOLATED.values() for file in each),
         ),
-        launch=launch,
+        launch=launch_with(audio=audio_of(ISOLATED.values()), labels=labels_of(ISOLATED.values())),
     shell:
         RUN_JOB

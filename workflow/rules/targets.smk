@@ -5,7 +5,7 @@ rule data:
     """Download the data and check its checksums."""
     input:
         PLAN.images.files,
-        RECORDING_FILES,
+        made_by_rules(RECORDING_FILES),
 
 
 rule preprocess:

@@ -18,6 +18,7 @@ ARCHIVE = f"{DOWNLOADS}/official/ENSTDkCl.zip"
 _SCALE = "maps/MAPS_ISOL_CH0.1_F_ENSTDkCl"
 _COMPACT_PIECE = re.compile(r"(maps/MAPS_MUS-(.+)_ENSTDkCl)\.flac")
 _DEMO_PIECES = 3
+_USPS_PER_DIGIT = 1100
 
 
 class Recording(NamedTuple):
@@ -74,16 +75,21 @@ def _downloads(files: list[str], manifest: dict[str, Entry], sums: Checksums) ->
 
 
 def find_images(digits: Settings, manifest: dict[str, Entry], sums: Checksums) -> Images:
+    wanted = digits["train"] + digits["test"]
     if digits["edition"] == "demo":
         return Images([], features=64)
     if digits["edition"] == "usps":
+        if wanted > _USPS_PER_DIGIT:
+            raise InputError(
+                f"USPS has {_USPS_PER_DIGIT} images of each digit, and digits.train + digits.test "
+                f"asks for {wanted}. Lower those settings."
+            )
         checksums = _downloads([USPS], manifest, sums)
         return Images([f"{DOWNLOADS}/{USPS}"], features=256, checksums=checksums)
 
     from sparsenmf.data.images import list_images
 
     classes = list_images(Path(digits["path"]).expanduser())
-    wanted = digits["train"] + digits["test"]
     for label, paths in classes.items():
         if len(paths) < wanted:
             raise InputError(

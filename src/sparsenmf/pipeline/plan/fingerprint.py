@@ -17,6 +17,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
+from sparsenmf import _HOMES
 from sparsenmf.files import atomic_path
 
 _PACKAGE = "sparsenmf"
@@ -53,32 +54,25 @@ class Sources:
     """The import graph of the package under ``folder``, read without importing anything."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._paths = {
+            ".".join(path.relative_to(folder).with_suffix("").parts).removesuffix(".__init__"): path
+            for path in (folder / _PACKAGE).rglob("*.py")
+        }
         self._read = cache(self._read_module)
         self.fingerprint = cache(self._fingerprint)
 
-    def _path(self, module: str) -> Path | None:
-        stem = self._folder.joinpath(*module.split("."))
-        # Matching the listing keeps Solver apart from solver.py where file names ignore case.
-        for path in (stem.with_suffix(".py"), stem / "__init__.py"):
-            if path.is_file() and stem.name in {entry.stem for entry in stem.parent.iterdir()}:
-                return path
-        return None
-
     def _home(self, name: str) -> str:
         """The module that holds an imported name."""
-        if name == _PACKAGE or self._path(name):
+        if name in self._paths:
             return name
         parent, _, attribute = name.rpartition(".")
-        if parent == _PACKAGE and (home := sys.modules[_PACKAGE]._HOMES.get(attribute)):
+        if parent == _PACKAGE and (home := _HOMES.get(attribute)):
             return f"{_PACKAGE}.{home}"
         return self._home(parent)
 
     def _read_module(self, module: str) -> tuple[str, set[str], set[str]]:
         """A module's digest, the project's modules that it imports, and the other packages."""
-        path = self._path(module)
-        if path is None:
-            raise ModuleNotFoundError(f"A job names {module}, which is not in {self._folder}.")
+        path = self._paths[module]
         source = path.read_bytes()
         package = module if path.stem == "__init__" else module.rpartition(".")[0]
         own, others = set(), set()

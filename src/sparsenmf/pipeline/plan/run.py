@@ -1,5 +1,6 @@
 """Everything that the rules need to know about a run, from its config."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +44,8 @@ class Plan:
 
     def record(self) -> Settings:
         """What run.json says of the plan. It holds no path, so moving the data changes nothing."""
-        settings = {**self.base.settings, "mirror": None}
+        # The order of the keys depends on what the command line sets.
+        settings = json.loads(json.dumps({**self.base.settings, "mirror": None}, sort_keys=True))
         for paper in PAPERS:
             settings[paper] = {
                 key: Path(value).name if value and key in ("path", "isolated") else value

@@ -15,7 +15,7 @@ def collect_counts(counts: list[Path], table: Path, cells: list[dict[str, Any]])
     frames = []
     for path, cell in zip(counts, cells, strict=True):
         stored = load_arrays(path, "counts", "labels", "pieces", "gammas_db")
-        levels = {key: [cell[key]] for key in _KEYS if key in cell}
+        levels: dict[str, Any] = {key: [cell[key]] for key in _KEYS if key in cell}
         levels |= {
             "labels": stored["labels"],
             "piece": stored["pieces"],

@@ -2,6 +2,7 @@
 
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +23,7 @@ def recover(
     iterations: int,
 ) -> None:
     rounds = ceil(iterations / _UPDATES)
-    solvers = {
+    solvers: dict[str, dict[str, Any]] = {
         "multiplicative": {"inner": _UPDATES, "outer": rounds},
         "nmf_l0": {"updates": _UPDATES, "iterations": rounds, "max_atoms": 1},
     }

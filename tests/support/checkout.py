@@ -1,0 +1,129 @@
+"""A scratch copy of the checkout in which tests run the real Snakefile."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from snakemake.utils import update_config
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+_COPIED = ("Snakefile", "config", "environment.yml", "examples", "profiles", "src", "workflow")
+SETTING = {"inner": 2, "outer": 3, "per_digit": 2}
+
+# Merged over config/demo.yaml: every rule runs, in as few jobs as can tell solvers apart.
+TINY = {
+    "options": {
+        "hit": {"iterations": 3, "warmup": 4},
+        "kl": {"iterations": 5},
+        "supervised": {"iterations": 5},
+    },
+    "digits": {
+        "solvers": ["gpsr_bb", "multiplicative"],
+        "runs": 2,
+        "train": 30,
+        "test": 20,
+        "table": {"constraints": [0], "settings": [SETTING]},
+        "figures": {"constraints": [0], "settings": [SETTING]},
+        "extra": {"solvers": ["gpsr_bb"], "constraints": [2], "settings": [SETTING]},
+        "timing": {"repeats": 1},
+    },
+    "piano": {
+        "solvers": ["hit", "kl", "supervised"],
+        "pieces": 2,
+        "seconds": 2,
+        "joint_atoms": [16],
+        "piece_atoms": [8],
+        "one_cell": ["kl"],
+        "timing": {"repeats": 1, "frames": 50, "skip": ["kl"]},
+    },
+    "synthetic": {"seeds": 2, "iterations": 50},
+}
+
+
+def merged_config(*layers, files=("config", "demo")):
+    """The shipped config files with ``layers`` over them, merged as Snakemake merges them."""
+    config = {}
+    shipped = (yaml.safe_load((REPOSITORY / f"config/{name}.yaml").read_text()) for name in files)
+    for layer in (*shipped, *layers):
+        update_config(config, yaml.safe_load(yaml.safe_dump(layer)))
+    return config
+
+
+class Checkout:
+    """The copy's config/demo.yaml is the tiny configuration, and its run is results/demo."""
+
+    def __init__(self, root):
+        self.root = root
+        self.results = root / "results" / "demo"
+
+    @classmethod
+    def fresh(cls, root):
+        root.mkdir()
+        for name in _COPIED:
+            copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy2
+            copy(REPOSITORY / name, root / name)
+        checkout = cls(root)
+        checkout.configure(TINY)
+        return checkout
+
+    def copy(self, root):
+        return Checkout(Path(shutil.copytree(self.root, root)))
+
+    def configure(self, changes):
+        path = self.root / "config" / "demo.yaml"
+        config = yaml.safe_load(path.read_text())
+        update_config(config, changes)
+        path.write_text(yaml.safe_dump(config))
+
+    def append(self, file, text="\n# An edit.\n"):
+        with (self.root / file).open("a") as stream:
+            stream.write(text)
+
+    def start(self, *arguments, cores=2, config="config/demo.yaml", **popen):
+        command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores)]
+        return subprocess.Popen(
+            [*command, "--configfile", config],
+            cwd=self.root,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+            **popen,
+        )
+
+    def run(self, *arguments, succeeds=True, **options):
+        """Run Snakemake and return what it printed."""
+        process = self.start(*arguments, **options)
+        try:
+            output, _ = process.communicate(timeout=900)
+        except BaseException:
+            os.killpg(process.pid, 9)
+            raise
+        assert (process.returncode == 0) == succeeds, output[-6000:]
+        return output
+
+    def planned(self, *arguments, **options):
+        """The jobs of a dry run."""
+        return jobs_in(self.run(*arguments, "--dry-run", **options))
+
+    def table(self, name):
+        return pd.read_csv(self.results / name, sep="\t")
+
+
+def jobs_in(output):
+    """For each rule that Snakemake reported with an output, the first output of each job."""
+    jobs = defaultdict(set)
+    pattern = r"^(?:local)?rule (\w+):\n(?:    input: .*\n)?    output: ([^,\n]+)"
+    for rule, file in re.findall(pattern, output, flags=re.MULTILINE):
+        jobs[rule].add(file.removeprefix("results/demo/"))
+    return dict(jobs)
+
+
+def solvers_in(files):
+    return {re.search(r"(?:digits|piano)/(\w+)/", file)[1] for file in files}

@@ -1,0 +1,98 @@
+"""Kills, failing solvers, bad settings and bad downloads, on the real Snakefile."""
+
+import hashlib
+import os
+import re
+import signal
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from support.checkout import jobs_in
+
+TABLES = [f"results/demo/tables/{paper}.tsv" for paper in ("digits", "piano")]
+
+
+def kill_during(checkout, rule, how):
+    """Signal the whole run as its second job of ``rule`` starts; return the jobs that finished."""
+    process = checkout.start(*TABLES, cores=1)
+    seen = ""
+    for line in process.stdout:
+        seen += line
+        if seen.count(f"localrule {rule}:") == 2 and line.startswith("    resources"):
+            os.killpg(process.pid, how)
+            break
+    process.communicate(timeout=120)
+    assert process.returncode != 0
+    started = re.findall(
+        r"    output: results/demo/([^,\n]+).*\n    log: .*\n    jobid: (\d+)", seen
+    )
+    finished = {file for file, number in started if f"Finished jobid: {number} " in seen}
+    assert finished
+    return finished
+
+
+def test_a_run_on_one_core_killed_twice_resumes_to_the_tables_of_two_cores(finished, fresh):
+    before = kill_during(fresh, "piano_factorize", signal.SIGINT)
+    between = kill_during(fresh, "piano_refit", signal.SIGKILL)
+    stray = fresh.results / "piano" / ".partial-0123456789ab.npz"
+    stray.write_bytes(b"half")
+
+    fresh.run("--unlock")
+    after = {file for files in jobs_in(fresh.run(*TABLES, cores=1)).values() for file in files}
+    assert not before & between and not (before | between) & after
+    assert not list(fresh.results.rglob(".partial-*"))
+    for table in (*TABLES, "results/demo/measurements/piano_counts.tsv"):
+        assert (fresh.root / table).read_text() == (finished.root / table).read_text()
+
+
+def test_a_failing_solver_is_named_and_leaves_the_others_usable(done):
+    (done.root / "src/sparsenmf/solvers/broken.py").write_text(
+        "COST = 'euclidean'\n\n"
+        "def solve(data, dictionary, activations):\n    dictionary[0, 0] = -1\n    yield\n"
+    )
+    solvers = ["broken", "gpsr_bb", "opl"]
+    done.configure({"papers": ["digits"], "digits": {"solvers": solvers, "timing": {"repeats": 0}}})
+    ending = done.run("tables", succeeds=False, cores=1)[-1500:]
+    assert "Error: Solver broken left negative" in ending and "Traceback" not in ending
+    assert not list(done.results.glob("digits/broken/*/*"))
+
+    hint = re.search(r"--config (solvers=\S+)", ending)[1]
+    assert hint == "solvers=gpsr_bb,opl"
+    jobs = jobs_in(done.run("results/demo/only/gpsr_bb+opl/tables/digits.tsv", "--config", hint))
+    assert "digits_factorize" not in jobs
+    assert set(done.table("only/gpsr_bb+opl/tables/digits.tsv")["solver"]) == {"gpsr_bb", "opl"}
+
+
+def test_a_misspelt_setting_gets_one_line_and_starts_nothing(fresh):
+    output = fresh.run("--config", "solver=hit", succeeds=False)
+    assert output.splitlines()[-1].startswith("Error: Unknown setting 'solver'. Did you mean")
+    assert "Traceback" not in output and not fresh.results.exists()
+
+
+def test_a_download_is_checked_kept_and_checked_again(fresh, tmp_path):
+    served = tmp_path / "mirror" / "usps" / "usps_all.mat"
+    served.parent.mkdir(parents=True)
+    handler = partial(SimpleHTTPRequestHandler, directory=served.parents[1])
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}"
+    (fresh.root / "config/manifest.tsv").write_text(
+        "file\tbytes\tsha256\turl\n"
+        f"usps/usps_all.mat\t4\t{hashlib.sha256(b'good').hexdigest()}\t{url}/usps/usps_all.mat\n"
+    )
+    fresh.configure({"run": "papers", "papers": ["digits"], "digits": {"edition": "usps"}})
+    kept = fresh.root / "data/usps/usps_all.mat"
+    try:
+        served.write_bytes(b"evil")
+        assert "wrong checksum" in fresh.run("data", succeeds=False)[-1000:]
+        assert not list(fresh.root.glob("data/usps/*"))
+        served.write_bytes(b"good")
+        fresh.run("data", "--config", f"mirror={url}")
+    finally:
+        server.shutdown()
+        server.server_close()
+    assert kept.read_bytes() == b"good"
+
+    fresh.append("src/sparsenmf/data/fetch.py")
+    assert fresh.planned("data", "--config", f"mirror={served.parents[1]}") == {}
