@@ -1,7 +1,7 @@
 """The ERB transform (ERBT) of Vincent, Bertin and Badeau.
 
 A bin filters the analytic signal with a modulated Hann window. Here that is one FFT for each
-chunk of about ten seconds, and for each bin a short inverse FFT of the band around its centre,
+chunk of a few seconds, and for each bin a short inverse FFT of the band around its centre,
 which gives the filter's output at a few instants of every frame.
 """
 
@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import fft
 
@@ -26,9 +25,10 @@ RATES = (1_000, 768_000)
 MAX_CHANNELS = 64
 
 _FRAME_SAMPLES = 1024  # at 44.1 kHz; sets the gain at every rate
-_CHUNK_FRAMES = 441  # a whole number of samples at every usual rate
-_GUARD_FRAMES = 21  # at each end of a chunk; twice the reach of the longest window
-_KEPT_FRAMES = _CHUNK_FRAMES - 2 * _GUARD_FRAMES
+# A chunk's frames, and how many at each end are only there for the windows to reach into.
+# Either is a whole number of samples at its usual rates; the short one fits the cache.
+_SHORT_CHUNK = (128, 11)  # at multiples of 11,025 Hz
+_LONG_CHUNK = (441, 21)
 _REACH = 8  # spacings kept on each side of a centre, at least; beyond, the gain is under -65 dB
 _INSTANTS = (4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 72, 80, 96)  # a frame
 _BATCH_BINS = 16  # small enough to stay in the processor's cache
@@ -127,18 +127,20 @@ def _transform(
     blocks: Iterable[np.ndarray], channels: int, length: int, rate: float, bins: int, stretch: float
 ) -> tuple[np.ndarray, np.ndarray]:
     frames = frame_count(length / rate)
-    size = round(_CHUNK_FRAMES * erb.FRAME_SECONDS * rate)
-    batches = _filters(size / rate, bins, stretch)
-    firsts = range(0, frames, _KEPT_FRAMES)
-    starts = [round((first - _GUARD_FRAMES) * erb.FRAME_SECONDS * rate) for first in firsts]
+    chunk_frames, guard = _LONG_CHUNK if rate % 11_025 else _SHORT_CHUNK
+    step = chunk_frames - 2 * guard
+    size = round(chunk_frames * erb.FRAME_SECONDS * rate)
+    batches = _filters(size / rate, chunk_frames, bins, stretch)
+    firsts = range(0, frames, step)
+    starts = [round((first - guard) * erb.FRAME_SECONDS * rate) for first in firsts]
     spectrogram = np.empty((bins, frames), np.float32, order="F")
     for first, chunk in zip(firsts, _chunks(blocks, channels, starts, size), strict=True):
         # At unit peak, squares stay within float32 however quiet or loud the audio is.
         peak = float(np.abs(chunk).max()) or 1.0
-        power = sum(_mean_power(channel / peak, batches) for channel in chunk)
-        kept = spectrogram[:, first : first + _KEPT_FRAMES]
+        power = sum(_mean_power(channel / peak, chunk_frames, batches) for channel in chunk)
+        kept = spectrogram[:, first : first + step]
         magnitude = peak * np.sqrt(_FRAME_SAMPLES * power)
-        kept[:] = magnitude[:, _GUARD_FRAMES : _GUARD_FRAMES + kept.shape[1]]
+        kept[:] = magnitude[:, guard : guard + kept.shape[1]]
     return np.maximum(spectrogram, FLOOR, out=spectrogram), stretch * erb.centres()[:bins]
 
 
@@ -159,18 +161,18 @@ def _chunks(
 
 
 # Bands may reach below 0 Hz, so the spectrum gets this many zeros in front.
-_LEAD = _INSTANTS[0] * _CHUNK_FRAMES
+_LEAD = _INSTANTS[0] * _LONG_CHUNK[0]
 
 
 @lru_cache(maxsize=2)
-def _filters(chunk_seconds: float, bins: int, stretch: float) -> list[_Batch]:
+def _filters(chunk_seconds: float, chunk_frames: int, bins: int, stretch: float) -> list[_Batch]:
     # In units of the chunk's FFT lines.
     centres = erb.centres()[:bins] * stretch * chunk_seconds
     spacings = erb.spacing(erb.centres()[:bins]) * stretch * chunk_seconds
-    choices = np.searchsorted(_INSTANTS, 2 * _REACH * spacings / _CHUNK_FRAMES)
+    choices = np.searchsorted(_INSTANTS, 2 * _REACH * spacings / chunk_frames)
     batches = []
     for choice in np.unique(choices):
-        length = _INSTANTS[choice] * _CHUNK_FRAMES
+        length = _INSTANTS[choice] * chunk_frames
         low, high = np.searchsorted(choices, [choice, choice + 1])
         for first in range(low, high, _BATCH_BINS):
             rows = slice(first, min(first + _BATCH_BINS, high))
@@ -184,18 +186,21 @@ def _filters(chunk_seconds: float, bins: int, stretch: float) -> list[_Batch]:
     return batches
 
 
-def _mean_power(chunk: np.ndarray, batches: list[_Batch]) -> np.ndarray:
+def _mean_power(chunk: np.ndarray, chunk_frames: int, batches: list[_Batch]) -> np.ndarray:
     """Mean squared output of each filter in each frame of one channel's chunk."""
     lines = fft.rfft(chunk, norm="forward")
     lines[1 : (len(chunk) + 1) // 2] *= 2  # the analytic signal
     spectrum = np.zeros(max(batches[-1].band.stop, _LEAD + len(lines)), np.complex64)
     spectrum[_LEAD : _LEAD + len(lines)] = lines
-    power = np.empty((batches[-1].bins.stop, _CHUNK_FRAMES), np.float32)
+    power = np.empty((batches[-1].bins.stop, chunk_frames), np.float32)
+    work = np.empty(max(batch.gains.size for batch in batches), np.complex64)
     for batch in batches:
         count, length = batch.gains.shape
-        bands = sliding_window_view(spectrum[batch.band] * batch.advance, length)[batch.starts]
-        bands *= batch.gains
+        shifted = spectrum[batch.band] * batch.advance
+        bands = work[: count * length].reshape(count, length)
+        for band, start, gains in zip(bands, batch.starts.tolist(), batch.gains, strict=True):
+            np.multiply(shifted[start : start + length], gains, out=band)
         outputs = fft.ifft(bands, norm="forward", overwrite_x=True)
-        parts = outputs.view(np.float32).reshape(count, _CHUNK_FRAMES, -1)
-        power[batch.bins] = np.einsum("bfi,bfi->bf", parts, parts) * (_CHUNK_FRAMES / length)
+        parts = outputs.view(np.float32).reshape(count, chunk_frames, -1)
+        power[batch.bins] = np.einsum("bfi,bfi->bf", parts, parts) * (chunk_frames / length)
     return power
