@@ -106,4 +106,4 @@ beyond:
     paper_rank: 50
     ranks: [10, 20, 30, 40, 50, 60, 80, 100, 120, 140, 160]
     rank_runs: 4
-  piano: {}
+  piano: {seeds: [0, 1, 2], atoms: 264, candidates: [hit_monotone]}

@@ -52,3 +52,4 @@ sensitivity:
 
 beyond:
   digits: {method: {parts: 32, patches: 5000}, paper_rank: 20, ranks: [10, 20, 30], rank_runs: 2}
+  piano: {seeds: [0, 1], atoms: 88}

@@ -1,4 +1,4 @@
-"""Tuning, the gate on noise, note tracking, and the comparison of notes."""
+"""Tuning, the gate on noise, and the comparison of notes."""
 
 import mir_eval
 import numpy as np
@@ -12,7 +12,6 @@ from sparsenmf.data.notes import Notes, read_notes
 from sparsenmf.erb import FRAME_SECONDS
 from sparsenmf.piano.comparison import frame_counts, note_counts
 from sparsenmf.piano.tones import tonal_frames
-from sparsenmf.piano.tracking import roll_to_notes
 from sparsenmf.piano.truth import piano_roll
 from sparsenmf.piano.tuning import estimate_tuning
 
@@ -45,18 +44,6 @@ def test_every_key_of_a_real_piano_is_tonal(real_data):
     spectrogram, _ = erbt(*read_audio(scale))
     roll = piano_roll(read_notes(scale.with_suffix(".txt")), spectrogram.shape[1])
     assert (roll & tonal_frames(spectrogram[:398])).any(axis=1).all()
-
-
-def test_a_key_struck_again_is_two_notes_and_a_wavering_one_is_not():
-    salience = np.zeros((88, 60))
-    salience[39, 10:30] = 0.9 ** np.arange(20)
-    salience[39, 30:50] = 0.64 * 0.9 ** np.arange(20)
-    salience[39, 8:10] = 0.01  # heard before it is struck
-    salience[40, 9:13] = 0.1  # the noise of the attack, on the next key
-    salience[0] = 0.25 * (0.9 + 0.1 * np.cos(np.arange(60)))
-    notes = roll_to_notes(salience > 0, salience)
-    frames = np.array(notes.rows()) / [FRAME_SECONDS, FRAME_SECONDS, 1, 1]
-    np.testing.assert_allclose(frames, [[0, 60, 21, 55], [10, 30, 60, 110], [30, 50, 60, 88]])
 
 
 @pytest.mark.parametrize("seed", range(3))

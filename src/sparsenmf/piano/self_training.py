@@ -1,0 +1,133 @@
+"""Fit string templates to a piano, by relearning each key's atom from the notes that it finds.
+
+An atom may hold energy only on its key's partials, and sound only during its key's notes. That
+mask makes the factorization sparse, and no atom needs labelling afterwards.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsenmf import erb
+from sparsenmf.data.notes import Notes
+from sparsenmf.factorization import factorize
+from sparsenmf.piano.salience import salience
+from sparsenmf.piano.templates import key_templates, noise_bands
+from sparsenmf.piano.tones import tonal_frames
+from sparsenmf.piano.tracking import Tracker
+from sparsenmf.piano.truth import piano_roll
+from sparsenmf.solvers import _beta_half
+from sparsenmf.solvers._blocks import using_threads
+from sparsenmf.solvers._divergence import Updates
+from sparsenmf.starts import flat_activations
+
+Report = Callable[[float], object]  # takes the share of the work that is done
+
+NO_PITCH = 0
+
+_LOWEST_BIN = 8  # 20 Hz
+_REFIT_FRAMES = 8_192
+_REFIT_UPDATES = 40
+_ROUND_FIT_UPDATES = 20
+_ROUND_UPDATES = 8
+_RINGING_SECONDS = (0.05, 0.1)  # how long a note shows before its onset and after its end
+_TEMPLATE_FRAMES = 10  # a template weighs as much as this many frames of its key
+# Only sure notes teach. A false note on a lower key's partial would keep that partial out
+# of the lower key's atom, and so be found again in every round.
+_WARY = Tracker(strike_db=-18, overtone_db=3)
+
+
+class Atoms(NamedTuple):
+    dictionary: np.ndarray  # bins x atoms, of magnitudes raised to the learner's exponent
+    pitches: np.ndarray  # MIDI pitch of each atom, or NO_PITCH
+
+
+@dataclass(frozen=True)
+class Learner:
+    rounds: int = 3
+    exponent: float = 0.75  # compresses the spectrogram, so that faint partials count for more
+    stiff: bool = True
+    noise_atoms: bool = True
+    teacher: Tracker = _WARY
+
+    def learn(self, spectrograms: Sequence[np.ndarray], seed: int, report: Report) -> Atoms:
+        """Atoms for ERBTs of one piano, tuned to A = 440 Hz and scaled to a peak of 1."""
+        data = self._compressed(np.vstack([part.T for part in spectrograms]).T)
+        templates, masks = (
+            part[_LOWEST_BIN:] for part in key_templates(len(spectrograms[0]), self.stiff)
+        )
+        templates = _unit_sums(templates**self.exponent)
+        noise = _unit_sums(noise_bands(len(data))) if self.noise_atoms else templates[:, :0]
+        dictionary = np.asfortranarray(np.hstack([templates, noise]), np.float32)
+        pitches = np.append(erb.KEYS, np.full(noise.shape[1], NO_PITCH))
+        is_tonal = np.concatenate([tonal_frames(part) for part in spectrograms])
+        bounds = np.cumsum([part.shape[1] for part in spectrograms])[:-1]
+        random = np.random.default_rng(seed)
+        for done in range(self.rounds):
+            activations = flat_activations(data, dictionary)
+            activations *= 0.5 + random.random(activations.shape, np.float32)
+            activations = _fit(data, dictionary, activations, _ROUND_FIT_UPDATES)
+            strengths = salience(dictionary, activations, pitches) ** (1 / self.exponent) * is_tonal
+            roll = np.hstack([self._sure_roll(part) for part in np.hsplit(strengths, bounds)])
+            _relearn(data, dictionary, activations, roll, templates, masks)
+            report((done + 1) / self.rounds)
+        return Atoms(np.pad(dictionary, [(_LOWEST_BIN, 0), (0, 0)]), pitches)
+
+    def salience(self, spectrogram: np.ndarray, atoms: Atoms, report: Report) -> np.ndarray:
+        """Keys x frames, on the scale of magnitudes; zero in silence and noise."""
+        dictionary = atoms.dictionary[_LOWEST_BIN:]
+        frames = spectrogram.shape[1]
+        strengths = np.empty((len(erb.KEYS), frames), np.float32)
+        for start in range(0, frames, _REFIT_FRAMES):
+            block = slice(start, start + _REFIT_FRAMES)
+            data = self._compressed(spectrogram[:, block])
+            activations = _fit(data, dictionary, flat_activations(data, dictionary), _REFIT_UPDATES)
+            strengths[:, block] = salience(dictionary, activations, atoms.pitches)
+            report(min(block.stop / frames, 1))
+        strengths **= 1 / self.exponent
+        strengths *= tonal_frames(spectrogram)
+        return strengths
+
+    def _compressed(self, spectrogram: np.ndarray) -> np.ndarray:
+        return np.power(spectrogram[_LOWEST_BIN:], self.exponent, dtype=np.float32, order="F")
+
+    def _sure_roll(self, strengths: np.ndarray) -> np.ndarray:
+        """Where each key may sound while atoms are relearnt."""
+        rows = np.array(self.teacher.notes(strengths).rows(), float).reshape(-1, 4)
+        rows[:, :2] += np.multiply(_RINGING_SECONDS, [-1, 1])
+        return piano_roll(Notes.from_rows(rows), strengths.shape[1])
+
+
+def _unit_sums(atoms: np.ndarray) -> np.ndarray:
+    """The top keys have no partial in a recording of a low rate, and stay zero."""
+    return atoms / np.maximum(atoms.sum(axis=0), 1e-12)
+
+
+def _fit(data: np.ndarray, dictionary: np.ndarray, start: np.ndarray, updates: int) -> np.ndarray:
+    pair = dictionary, start
+    return factorize(data, len(start), "supervised", start=pair, iterations=updates).activations
+
+
+def _relearn(
+    data: np.ndarray,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    roll: np.ndarray,
+    templates: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    """Beta 0.5 updates of both factors, in place, with the keys' atoms first in each."""
+    keys, heard = dictionary[:, : len(roll)], roll.sum(axis=1)
+    activations += 1e-3 * data.sum(axis=0)  # multiplicative updates are slow to leave zero
+    activations[: len(roll)] *= roll
+    keys += 1e-6 * masks
+    with using_threads(None):
+        updates = Updates(_beta_half.DIVERGENCE, data, dictionary, activations)
+        for _ in range(_ROUND_UPDATES):
+            updates.step_dictionary(updates.dictionary_terms(step_activations=True)[0])
+            keys *= masks
+            keys[:, heard == 0] = templates[:, heard == 0]
+    dictionary[:] = _unit_sums(dictionary)
+    keys += (templates - keys) * (_TEMPLATE_FRAMES / (_TEMPLATE_FRAMES + heard))
