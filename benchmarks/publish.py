@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_info
 
 from benchmarks.limit import blas_rate
-from benchmarks.scale import ERBT
 from benchmarks.timing import duration
 from sparsenmf.files import atomic_path, write_tsv
 from sparsenmf.pipeline.stages.provenance import _processor
@@ -106,22 +105,22 @@ def _plot(rows: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     axes = figure.subplot_mosaic([["speed", "time"], ["speed", "memory"]], width_ratios=[1.1, 1])
     _plot_speed_ups(axes["speed"], rows[(rows.measure == "times as fast") & rows.figure.notna()])
     for work, curve in curves.groupby("work", sort=False):
-        (line,) = axes["time"].plot(curve.multiple, curve.growth, "o-", label=work)
-        if work != ERBT:  # which streams its input, so that the ratio means nothing
-            axes["memory"].plot(curve.multiple, curve.memory_ratio, "o-", color=line.get_color())
+        axes["time"].plot(curve.multiple, curve.growth, "o-", label=work)
+        axes["memory"].plot(curve.multiple, curve.memory_ratio, "o-")
     span = curves.multiple.unique()
     axes["time"].plot(span, 1.1 * span, "k--", linewidth=1, label="target")
-    axes["time"].set(title="Time", ylabel="times that of the usual data", xticks=span)
+    axes["time"].set(title="Time", ylabel="times that of the smallest size", xticks=span)
     axes["time"].legend(frameon=False, ncols=2)
     axes["memory"].axhline(1.5, color="black", linestyle="--", linewidth=1)
     axes["memory"].set(title="Peak memory", ylabel="times the data and factors", xticks=span)
-    axes["memory"].set(xlabel="multiple of the usual frames or images", ylim=(0.9, None))
+    axes["memory"].set(xlabel="multiple of the frames, images or minutes", ylim=(0.9, None))
     return figure
 
 
 def _plot_speed_ups(axes: Axes, rows: pd.DataFrame) -> None:
     places = np.arange(len(rows))
-    colours = np.where(rows.figure < rows.at_least, "tab:orange", "tab:blue")
+    outcomes = [rows.figure >= rows.at_least, rows.figure < rows.at_least]
+    colours = np.select(outcomes, ["tab:blue", "tab:orange"], "tab:gray")
     axes.barh(places, rows.figure - 1, left=1, color=colours)
     axes.plot(rows.at_least, places, "k|", markersize=11)
     axes.set_yticks(places, rows.work.str.replace("`", ""), fontsize=8)
@@ -129,5 +128,6 @@ def _plot_speed_ups(axes: Axes, rows: pd.DataFrame) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.set(
-        title="Speed-up over the rival in the table", xlabel="times as fast (tick: the target)"
+        title="Speed-up over the rival in the table",
+        xlabel="times as fast (tick: target; orange: missed)",
     )

@@ -31,6 +31,7 @@ SOLVERS: dict[str, dict[str, int]] = {
     "nmf_l0": {"iterations": 1},
 }
 ERBT = "ERBT"
+_LONG_SECONDS = 2
 
 
 def _peak_mb() -> float:
@@ -40,7 +41,10 @@ def _peak_mb() -> float:
 
 def _point(work: str, multiple: int, run: Callable[[], int], repeats: int) -> dict[str, Any]:
     """``run`` returns the bytes that the job cannot do without."""
-    timing = race([Side(work, lambda _: run())], repeats if multiple == 1 else 1)[work]
+    sides = [Side(work, lambda _: run())]
+    timing = race(sides, 1)[work]
+    if timing.seconds < _LONG_SECONDS and repeats > 1:
+        timing = race(sides, repeats)[work]
     sizes = {"needed_mb": timing.result / 1e6, "peak_mb": _peak_mb()}
     return {"work": work, "multiple": multiple, "seconds": timing.seconds, **sizes}
 
@@ -66,13 +70,13 @@ def _solver_curve(
     return points
 
 
-def _erbt_curve(path: Path, seconds: int) -> list[dict[str, Any]]:
+def _erbt_curve(path: Path, seconds: int, repeats: int) -> list[dict[str, Any]]:
     def transform(multiple: int) -> int:
         return erbt_file(path, seconds * multiple / max(MULTIPLES))[0].nbytes
 
     erbt_file(path, 1)
     own = {"interpreter_mb": _peak_mb()}
-    return [_point(ERBT, size, partial(transform, size), 1) | own for size in MULTIPLES]
+    return [_point(ERBT, size, partial(transform, size), repeats) | own for size in MULTIPLES]
 
 
 def _long_recording(inputs: Inputs) -> Path:
@@ -101,7 +105,8 @@ def measure_curves(inputs: Inputs) -> pd.DataFrame:
         data.T.tofile(path)
         arguments = solver, options, path, data.shape, rank, inputs.repeats
         points += _in_fresh_process(_solver_curve, *arguments)
-    points += _in_fresh_process(_erbt_curve, _long_recording(inputs), inputs.long_audio_seconds)
+    recording = _long_recording(inputs)
+    points += _in_fresh_process(_erbt_curve, recording, inputs.long_audio_seconds, inputs.repeats)
     curves = pd.DataFrame(points)
     curves["growth"] = curves.seconds / curves.groupby("work").seconds.transform("first")
     curves["memory_ratio"] = (curves.peak_mb - curves.interpreter_mb) / curves.needed_mb
