@@ -84,7 +84,7 @@ def _heard(notes: Notes, frames: int) -> Notes:
     return Notes.from_rows([row for row in notes.rows() if row[0] < frames * FRAME_SECONDS])
 
 
-def _frame_counts(roll: np.ndarray, found: Notes) -> tuple[int, int, int]:
+def _frame_counts(roll: np.ndarray, found: Notes) -> np.ndarray:
     guess = piano_roll(found, roll.shape[1])
     hits = np.count_nonzero(roll & guess)
-    return hits, np.count_nonzero(guess) - hits, np.count_nonzero(roll) - hits
+    return np.array([hits, np.count_nonzero(guess) - hits, np.count_nonzero(roll) - hits])

@@ -29,7 +29,7 @@ def key_templates(bins: int, stiff: bool = True) -> tuple[np.ndarray, np.ndarray
     """Each key's spectrum, and the bins that lie on its partials. Both are bins x keys."""
     centres = erb.centres()[:bins, None]
     spectra, masks = [], []
-    for key in erb.KEYS:
+    for key in erb.KEYS.tolist():
         hertz = partials(key, stiff)
         low, high = (hertz / edge for edge in _BAND_HZ)
         levels = low**2 / (1 + low**2) / (1 + high**2) / np.arange(1, _PARTIALS + 1)

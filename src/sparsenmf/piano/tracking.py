@@ -34,7 +34,7 @@ class Tracker:
     strike_db: float = -22.0  # the least rise that is a note, relative to the music's loudness
     hold_db: float = -14.0  # relative to that: the level at which a note is lost
     follow: float = 0.75  # how far both thresholds follow the local loudness, from 0 to 1
-    damping_db: float = 1.6  # the fastest free decay, in dB a frame at middle C
+    damping_db: float = 1.3  # the fastest free decay, in dB a frame at middle C
     overtone_db: float = -20.0  # a note on a partial of one struck with it must pass this share
     pedal: bool = True
 
@@ -47,7 +47,10 @@ class Tracker:
         loudness = uniform_filter1d(np.linalg.norm(levels, axis=0), _LOUDNESS_FRAMES)
         least_rise = (loudness.clip(0) + 1e-4) ** self.follow * 10 ** (self.strike_db / 20)
         lost_db = _decibels(least_rise) + self.hold_db
-        keys = [self._follow(*each, least_rise, lost_db) for each in zip(KEYS, levels, strict=True)]
+        keys = [
+            self._follow(*each, least_rise, lost_db)
+            for each in zip(KEYS.tolist(), levels, strict=True)
+        ]
         keys = _without_overtones(keys, 10 ** (self.overtone_db / 20))
         if self.pedal:
             _hold_pedal(keys)
@@ -105,7 +108,7 @@ def _strikes(level: np.ndarray, least_rise: np.ndarray) -> tuple[np.ndarray, ...
         steps > _window_max(steps, -_ATTACK_FRAMES, -1)
     )
     starts = np.flatnonzero(is_steepest & (rise > least_rise))
-    weights = steps.take(starts[:, None] + [-1, 0, 1], mode="clip")
+    weights = steps.take(np.add.outer(starts, [-1, 0, 1]), mode="clip")
     onsets = starts + weights @ [-1, 0, 1] / weights.sum(axis=1) - _LEAD_FRAMES
     return starts, onsets.clip(0), peak[starts]
 

@@ -1,0 +1,64 @@
+"""The split, the choice of threshold, and the altered recordings."""
+
+import numpy as np
+import pytest
+
+from sparsenmf.beyond.piano_protocol import PAPER_RULE, score, split
+from sparsenmf.beyond.piano_versions import VERSIONS, Take, reverberated
+from sparsenmf.data.demo import synthesise
+from sparsenmf.data.notes import Notes
+from sparsenmf.erb import FRAME_SECONDS
+from sparsenmf.errors import InputError
+from sparsenmf.piano.scoring import best_f, f_measure, sweep_counts
+from sparsenmf.piano.truth import piano_roll
+
+
+def test_every_third_piece_by_name_is_for_development():
+    assert split(list("gfedcba")) == ([6, 3, 0], [5, 4, 2, 1])
+    with pytest.raises(InputError, match="at least two"):
+        split(["a"])
+
+
+def test_the_threshold_is_the_development_pieces_even_where_another_suits_the_test():
+    random = np.random.default_rng(0)
+    notes = Notes.from_rows([(0.1 * step, 0.1 * step + 0.5, 40 + step, 64) for step in range(20)])
+    roll = piano_roll(notes, 120)
+    saliences = [roll + noise * random.random(roll.shape) for noise in (0.01, 0.1, 0.1)]
+    counts = np.array([sweep_counts(each, roll, PAPER_RULE.thresholds_db) for each in saliences])
+    development_f, chosen = best_f(counts[:1])
+
+    found = score(saliences, dict.fromkeys("abc", notes), PAPER_RULE)
+    assert found.threshold_db == PAPER_RULE.thresholds_db[chosen]
+    assert found.f_development_pct == development_f
+    assert found.f_test_pct == pytest.approx(f_measure(counts[1:, chosen].sum(axis=0)))
+    assert found.f_test_pct < 50 and best_f(counts[1:])[0] == 100
+
+
+def test_notes_after_the_excerpt_are_not_missed():
+    notes = Notes.from_rows([(0.2, 0.6, 60, 64), (100 * FRAME_SECONDS, 9, 62, 64)])
+    salience = piano_roll(notes, 100).astype(float)
+    assert score([salience] * 2, dict.fromkeys("ab", notes), PAPER_RULE)[:3] == (100, 100, 100)
+
+
+@pytest.mark.parametrize(
+    ("version", "hertz"),
+    [("resampled", 440), ("reverberated", 440), ("detuned", 431.2), ("synthesised", 440)],
+)
+def test_a_version_has_its_pitch_and_starts_where_its_labels_say(version, hertz):
+    notes = Notes.from_rows([(1, 2, 69, 100)])
+    take = VERSIONS[version](Take(synthesise(notes, 2, 22_050)[None], 22_050, notes))
+    audio = take.audio[0]
+    peak = np.abs(np.fft.rfft(audio)).argmax() * take.rate / len(audio)
+    assert peak == pytest.approx(hertz, abs=2)
+    assert (np.abs(audio) > 0.01).argmax() / take.rate == pytest.approx(
+        take.notes.onsets[0], abs=0.003
+    )
+
+
+def test_the_reverberant_tail_equals_the_direct_sound_and_falls_50_db_a_second():
+    click = np.eye(1, 16_000)
+    response = reverberated(Take(click, 8_000, Notes.from_rows([]))).audio[0]
+    assert response[0] == pytest.approx(1) and (response[1:] ** 2).sum() == pytest.approx(1, 0.01)
+    assert 20 * np.log10(response[1:801].std() / response[8001:8801].std()) == pytest.approx(
+        50, abs=1
+    )
