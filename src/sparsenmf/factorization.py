@@ -190,9 +190,9 @@ def _encode_once(
 
 def warm_up(solver: str) -> None:
     """Load or compile a solver's kernels, so that a timing leaves that out."""
-    data = np.random.default_rng(0).random((64, 8), np.float32).T
-    start: Factors = random_start(data, 2, 0)
+    data = np.random.default_rng(0).random((64, 16), np.float32).T
+    start: Factors = random_start(data, 5, 0)
     known = find_solver(solver).options
     short = {"iterations": 1, "warmup": 1, "outer": 1, "constraint": 1}
-    options = {name: value for name, value in short.items() if name in known}
-    factorize(data, 2, solver, start=start, threads=1, **options)
+    options: dict[str, Any] = {name: value for name, value in short.items() if name in known}
+    factorize(data, 5, solver, start=start, threads=1, **options)

@@ -53,7 +53,10 @@ def save_arrays(path: str | Path, **arrays: Any) -> None:
 def load_arrays(path: str | Path, *required: str) -> dict[str, np.ndarray]:
     """Read the arrays of an ``.npz`` file. One that records no version counts as version 1."""
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as stored:
+        with (
+            Path(path).open("rb") as file,
+            np.lib.npyio.NpzFile(file, allow_pickle=False) as stored,
+        ):
             arrays = dict(stored)
         version = int(arrays.pop("format_version", 1))
     except OSError as error:

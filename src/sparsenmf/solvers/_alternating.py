@@ -14,10 +14,11 @@ from sparsenmf.solvers._blocks import for_blocks, scratch, sum_blocks
 from sparsenmf.solvers._hoyer import project_rows
 from sparsenmf.solvers._options import Count, Fraction
 from sparsenmf.solvers._scaling import normalize_atoms
+from sparsenmf.solvers._thin_products import multiply
 
 PAPER = "Mohammadiha and Leijon (2009)"
 Constraint = Annotated[int, 0, 3]
-_BLOCK = 1024
+_BLOCK = 512
 # Below this share of the data's energy, a cost from float32 Gram matrices is mostly rounding.
 _TRUSTED_COST = 2e-3
 
@@ -79,11 +80,14 @@ def _improve_activations(
     gram = atoms @ atoms.T
     rank, count = activations.shape
 
-    def improve(block: slice) -> np.ndarray:
-        shape = (rank, block.stop - block.start)
-        x = scratch("x", shape)
+    def load(block: slice) -> np.ndarray:
+        x = scratch("x", (rank, block.stop - block.start))
         x[:] = activations[:, block]
-        method.improve(gram, np.matmul(atoms, data[:, block], out=scratch("c", shape)), x, steps)
+        return x
+
+    def improve(block: slice) -> np.ndarray:
+        x = load(block)
+        method.improve(gram, multiply(atoms, data[:, block], out=scratch("c", x.shape)), x, steps)
         activations[:, block] = x
         return x
 
@@ -93,10 +97,12 @@ def _improve_activations(
         activations[:, block] = columns.T
 
     def products(block: slice, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return x @ x.T, x @ data[:, block].T
+        return x @ x.T, multiply(x, data[:, block].T, out=np.empty_like(atoms))
 
     if method.couples_columns:
-        method.improve(gram, atoms @ data, activations, steps)
+        method.improve(
+            gram, multiply(atoms, data, out=np.empty_like(activations)), activations, steps
+        )
     elif constraint in (1, 3):
         for_blocks(improve, count, _BLOCK)
     else:
@@ -106,4 +112,4 @@ def _improve_activations(
         project_rows(activations, sparseness)
     elif constraint == 3:
         for_blocks(project_columns, count, _BLOCK)
-    return sum_blocks(lambda block: products(block, activations[:, block]), count, _BLOCK)
+    return sum_blocks(lambda block: products(block, load(block)), count, _BLOCK)

@@ -19,7 +19,7 @@ def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> fl
                 gap = np.sqrt(max(observed[m], floor)) - model * root
                 cost += TWO * gap * gap * root
             cells[m], roots[m] = observed[m] * root * root * root, root
-        total += cost
+        total += float(cost)
     return total
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.extending import is_jitted
 
 # A bare literal is float64 in numba, and would halve the width of a vectorised loop.
 ZERO = np.float32(0)
@@ -19,12 +18,12 @@ TINY = np.float32(1e-36)
 
 
 def _source_files(function: Callable[..., Any]) -> set[str]:
-    """The files of a kernel and of every kernel that it calls."""
+    """The files of a kernel and of every kernel or intrinsic that it calls."""
     files = {inspect.getfile(function), __file__}
     for name in function.__code__.co_names:
-        callee = function.__globals__.get(name)
-        if callee is not None and is_jitted(callee):
-            files |= _source_files(callee.py_func)
+        callee: Any = function.__globals__.get(name)
+        if type(callee).__module__.startswith("numba.") and hasattr(callee, "__wrapped__"):
+            files |= _source_files(callee.__wrapped__)
     return files
 
 

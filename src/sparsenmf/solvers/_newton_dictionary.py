@@ -120,5 +120,5 @@ def _strip_cost(
                 cost += (level - np.sqrt(cell)) * (level - np.sqrt(cell))
             else:
                 cost += level * logarithm(level / cell) + (cell - level)
-        total += cost
+        total += float(cost)
     return total

@@ -10,6 +10,7 @@ from sparsenmf.solvers import _alternating
 from sparsenmf.solvers._blocks import scratch
 from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
 from sparsenmf.solvers._options import Positive
+from sparsenmf.solvers._thin_products import multiply
 
 COST = "euclidean"
 PAPER = _alternating.PAPER
@@ -36,11 +37,11 @@ def _improve(
     gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int, max_step: np.float32
 ) -> None:
     product, move = scratch("product", x.shape), scratch("move", x.shape)
-    gradient = np.subtract(np.matmul(gram, x, out=product), target, out=target)
+    gradient = np.subtract(multiply(gram, x, out=product), target, out=target)
     alpha = np.full(x.shape[1], _FIRST_STEP, np.float32)
     for _ in range(steps):
         _propose(x, gradient, alpha, move)
-        _search_line(x, gradient, alpha, move, np.matmul(gram, move, out=product), max_step)
+        _search_line(x, gradient, alpha, move, multiply(gram, move, out=product), max_step)
 
 
 @kernel

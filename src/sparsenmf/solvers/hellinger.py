@@ -48,7 +48,7 @@ def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> fl
             ratio = observed[m] * (ONE / np.sqrt(observed[m] * model + TINY))
             cost += model * (ratio - ONE) * (ratio - ONE)
             cells[m] = ratio
-        total += cost
+        total += float(cost)
     return total
 
 

@@ -42,7 +42,7 @@ def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> fl
             if measure:
                 cost += (ratio - ONE) - logarithm(ratio)
             cells[m], inverses[m] = ratio * inverse, inverse
-        total += cost
+        total += float(cost)
     return total
 
 

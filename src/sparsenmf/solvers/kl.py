@@ -39,7 +39,7 @@ def _weigh(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: bool) -> fl
             if measure:
                 cost += observed[m] * logarithm(ratio) + (model - observed[m])
             cells[m] = ratio
-        total += cost
+        total += float(cost)
     return total
 
 

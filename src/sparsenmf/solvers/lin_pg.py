@@ -8,6 +8,7 @@ import numpy as np
 from sparsenmf.solvers import _alternating
 from sparsenmf.solvers._blocks import for_blocks, scratch, sum_blocks
 from sparsenmf.solvers._jit import ZERO, kernel
+from sparsenmf.solvers._thin_products import multiply
 
 COST = "euclidean"
 PAPER = _alternating.PAPER
@@ -36,7 +37,8 @@ class _Line:
         self.bound = gram.sum(axis=0) / np.float32(np.sqrt(gram.sum()) or 1)
 
         def set_gradient(block: slice) -> None:
-            np.subtract(gram @ x[:, block], target[:, block], out=target[:, block])
+            product = np.matmul(gram, x[:, block], out=scratch("product", x[:, block].shape))
+            np.subtract(product, target[:, block], out=target[:, block])
 
         for_blocks(set_gradient, x.shape[1], _BLOCK)
 
@@ -68,7 +70,7 @@ class _Line:
             move = self._move(size, block)
             self.x[:, block] += move
             if update_gradient:
-                change = np.matmul(self.gram, move, out=scratch("product", move.shape))
+                change = multiply(self.gram, move, out=scratch("product", move.shape))
                 self.gradient[:, block] += change
 
         for_blocks(advance_block, self.x.shape[1], _BLOCK)
@@ -115,7 +117,7 @@ def _slope(
             move = -min(x[j, t], size * gradient[j, t])
             row_slope += move * gradient[j, t]
             along[t] += weight * move
-        slope += row_slope
+        slope += float(row_slope)
     for t in range(along.size):
         squares += np.float64(along[t]) ** 2
     return slope, squares

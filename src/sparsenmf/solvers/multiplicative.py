@@ -8,6 +8,7 @@ import numpy as np
 from sparsenmf.solvers import _alternating
 from sparsenmf.solvers._blocks import scratch
 from sparsenmf.solvers._jit import ZERO, kernel
+from sparsenmf.solvers._thin_products import multiply
 
 COST = "euclidean"
 PAPER = _alternating.PAPER
@@ -29,7 +30,7 @@ def solve(
 def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:
     product = scratch("product", x.shape)
     for _ in range(steps):
-        _step(target.ravel(), x.ravel(), np.matmul(gram, x, out=product).ravel())
+        _step(target.ravel(), x.ravel(), multiply(gram, x, out=product).ravel())
 
 
 @kernel

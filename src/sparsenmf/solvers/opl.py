@@ -8,6 +8,7 @@ import numpy as np
 from sparsenmf.solvers import _alternating
 from sparsenmf.solvers._blocks import scratch
 from sparsenmf.solvers._jit import TINY, TWO, ZERO, kernel
+from sparsenmf.solvers._thin_products import multiply
 
 COST = "euclidean"
 PAPER = _alternating.PAPER
@@ -24,7 +25,7 @@ def solve(
 def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:
     product = scratch("product", x.shape)
     for _ in range(steps):
-        _step(gram, target, x, np.matmul(gram, x, out=product))
+        _step(gram, target, x, multiply(gram, x, out=product))
 
 
 @kernel
