@@ -24,7 +24,6 @@ def test_touching_every_file_and_moving_the_checkout_reruns_nothing(done):
     files = [path for path in done.root.rglob("*") if ".snakemake" not in path.parts]
     for step, path in enumerate(sorted(files, key=lambda path: -path.stat().st_mtime_ns)):
         os.utime(path, (time.time() - 1000 + step / 100,) * 2)
-    assert (done.results / "data/scale.flac").stat().st_size > 100_000
     (done.root / "mirror").mkdir()
     assert "Nothing to be done" in done.run("--dry-run", "--config", "mirror=mirror")
 

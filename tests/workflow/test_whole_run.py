@@ -148,6 +148,12 @@ def test_a_short_run_on_the_real_data(fresh, real_data):
     assert 3.5 < digits["error_pct"].item() < 7
     assert 55 < piano["f_pct"].item() < 90
 
+    # By itself, Snakemake compares the content of files up to 1 MB only.
+    for large in ("data/usps/usps_all.mat", "results/short/piano/matrix.npz"):
+        assert (fresh.root / large).stat().st_size > 1e6
+        (fresh.root / large).touch()
+    assert fresh.planned(*tables, "--config", f"mirror={real_data}", config="short.yaml") == {}
+
 
 def test_the_workflow_passes_snakemakes_own_checks(fresh):
     for example in (fresh.root / "examples").glob("r_nmf.*"):

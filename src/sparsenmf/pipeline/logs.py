@@ -34,7 +34,9 @@ def failure_summary(logs: Iterable[Path]) -> str:
     """Each distinct cause once, so that it is the last thing on the screen."""
     causes: dict[str, list[Path]] = {}
     for log in logs:
-        causes.setdefault(_last_line(log) or "A job ended with no message.", []).append(log)
+        line = _last_line(log)
+        cause = line if line.startswith(ERROR_MARK) else f"A job failed. Its log ends: {line!r}"
+        causes.setdefault(cause, []).append(log)
     lines = []
     for cause, sources in list(causes.items())[:_MOST_CAUSES]:
         others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
