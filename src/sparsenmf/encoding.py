@@ -10,7 +10,8 @@ from sparsenmf.matrix_checks import checked_matrix
 from sparsenmf.solvers import find_solver
 from sparsenmf.solvers._blocks import for_blocks, using_threads
 
-_BLOCK = 384
+_BLOCK_SAMPLES = 384
+_BLOCK_CELLS = 2**20
 
 
 def encode(
@@ -32,7 +33,7 @@ def encode(
         )
     if method.encode is None and method.cost != "euclidean":
         method = find_solver("supervised" if method.cost == "beta_half" else method.cost)
-        options = method.options
+        options = method.options | {name: options[name] for name in options.keys() & method.options}
     activations = np.zeros((atoms.shape[1], matrix.shape[1]))
     sums = atoms.sum(axis=0, dtype=np.float64)
     live = sums > 0
@@ -40,30 +41,31 @@ def encode(
         return activations
     unit_atoms = atoms[:, live] / sums[live]
     single_atoms = np.asfortranarray(unit_atoms, np.float32)
+    size = int(np.clip(_BLOCK_CELLS // len(matrix), 1, _BLOCK_SAMPLES))
+    if method.encode is None:
+        basis, triangle = np.linalg.qr(unit_atoms)
 
     def encode_block(block: slice) -> None:
         # Samples of unit mean, in a block of fixed size, are rounded alike in any batch.
         rows = np.array(matrix[:, block].T, np.float64, order="C")
         means = rows.mean(axis=1)
-        samples = np.ones((_BLOCK, len(matrix)))
+        samples = np.ones((size, len(matrix)))
         np.divide(rows, means[:, None], out=samples[: len(rows)], where=means[:, None] > 0)
         if method.encode is None:
-            codes = _least_squares(samples, len(rows), unit_atoms)
+            codes = _least_squares(triangle, (samples @ basis)[: len(rows)])
         else:
-            codes = np.full((live.sum(), _BLOCK), len(matrix) / live.sum(), np.float32)
+            codes = np.full((live.sum(), size), len(matrix) / live.sum(), np.float32)
             columns = samples.astype(np.float32).T
             columns.flags.writeable = False
             method.encode(columns, single_atoms, codes, **options)
         activations[live, block] = codes[:, : len(rows)] * means / sums[live, None]
 
     with using_threads(threads):
-        for_blocks(encode_block, matrix.shape[1], _BLOCK)
+        for_blocks(encode_block, matrix.shape[1], size)
     return activations
 
 
-def _least_squares(samples: np.ndarray, count: int, atoms: np.ndarray) -> np.ndarray:
+def _least_squares(triangle: np.ndarray, targets: np.ndarray) -> np.ndarray:
     from scipy.optimize import nnls
 
-    basis, triangle = np.linalg.qr(atoms)
-    targets = (samples @ basis)[:count]
-    return np.array([nnls(triangle, y, maxiter=100 * atoms.shape[1])[0] for y in targets]).T
+    return np.array([nnls(triangle, y, maxiter=100 * triangle.shape[1])[0] for y in targets]).T

@@ -66,7 +66,8 @@ def factorize(
     start
         ``"random"``, ``"nndsvd"`` or a pair (dictionary, activations).
     dictionary
-        Atoms (features x rank) to hold fixed; only activations are found.
+        Atoms (features x rank) to hold fixed. Each sample is then encoded on its own, in one
+        step, as ``NMF.transform`` does. The one cost has no l0 term.
     tolerance
         Stop once an iteration changes the cost by less than this share of it.
     callback
@@ -92,7 +93,12 @@ def factorize(
     (4, 100)
     """
     method = find_solver(solver)
-    options = method.check_options(options)
+    given, options = options, method.check_options(options)
+    if dictionary is not None and method.cost == "euclidean" and not method.encode and given:
+        raise InputError(
+            f"With a fixed dictionary, {solver} gives exact least squares, on which "
+            f"{', '.join(given)} would have no effect. Leave that out."
+        )
     matrix, peak = checked_matrix(data, "data")
     rank = checked_rank(rank, matrix.shape)
     seed = None if seed is None else checked_count(seed, "seed", 0)
@@ -111,6 +117,11 @@ def factorize(
             steps = method.solve(matrix, atoms, activations, **options)
         else:
             steps = _encode_once(matrix, atoms, activations, method, threads, options)
+        if not isinstance(steps, Iterator):
+            raise InputError(
+                f"solve in {method.path} must change the factors in place and yield after each "
+                "iteration. Add a yield, and return nothing."
+            )
         costs: list[float] = []
         for cost in steps:
             if cost is None:

@@ -1,5 +1,6 @@
 """Give each atom a pitch, from its spectrum alone or from labelled notes."""
 
+import librosa
 import numpy as np
 
 from sparsenmf import erb
@@ -12,7 +13,7 @@ def pitch_comb(bins: int, partials: int, half_width: int, divide: bool) -> np.nd
     top = grid[-1] + erb.spacing(grid[-1]) / 2
     comb = np.zeros((len(erb.KEYS), bins))
     for weights, key in zip(comb, erb.KEYS, strict=True):
-        hertz = 440 * 2 ** ((key - 69) / 12) * np.arange(1, partials + 1)
+        hertz = librosa.midi_to_hz(key) * np.arange(1, partials + 1)
         hertz = hertz[hertz <= top]
         for rank, partial in enumerate(hertz, start=1):
             nearest = np.abs(grid - partial).argmin()

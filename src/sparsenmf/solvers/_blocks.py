@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -31,21 +31,46 @@ def _blas_libraries(_module_count: int) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+class _SingleThreadedBlas:
+    """BLAS's thread count is the process's, so overlapping calls must share one change of it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._restore = threading.Lock(), 0, ExitStack()
+        self._usual_threads = 1
+
+    def __enter__(self) -> int:
+        with self._lock:
+            if not self._users:
+                blas = _blas_libraries(len(sys.modules))
+                self._usual_threads = min((lib["num_threads"] for lib in blas.info()), default=1)
+                self._restore.enter_context(blas.limit(limits=1))
+            self._users += 1
+            return self._usual_threads
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._restore.close()
+
+
+_single_threaded_blas = _SingleThreadedBlas()
+
+
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
     """Share blocks among ``threads`` (by default BLAS's count), each with one BLAS thread."""
-    blas = _blas_libraries(len(sys.modules))
-    threads = threads or min((library["num_threads"] for library in blas.info()), default=1)
-    pool = ThreadPoolExecutor(threads) if threads > 1 else None
-    token = _pool.set(pool)
-    try:
-        with blas.limit(limits=1):
+    with _single_threaded_blas as usual_threads:
+        threads = threads or usual_threads
+        pool = ThreadPoolExecutor(threads) if threads > 1 else None
+        token = _pool.set(pool)
+        try:
             yield
-    finally:
-        _pool.reset(token)
-        if pool:
-            pool.shutdown(cancel_futures=True)
-        vars(_buffers).clear()
+        finally:
+            _pool.reset(token)
+            if pool:
+                pool.shutdown(cancel_futures=True)
+            vars(_buffers).clear()
 
 
 def map_blocks(work: Callable[[slice], T], count: int, size: int) -> Iterator[T]:

@@ -2,7 +2,9 @@
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +19,16 @@ TWO = np.float32(2)
 TINY = np.float32(1e-36)
 
 
+def _shared_files(file: str) -> set[str]:
+    """A file, and the ``_*.py`` files beside it that it names: its constants may come from them."""
+    path = Path(file)
+    words = set(re.findall(r"\b_\w+", path.read_text(encoding="utf-8")))
+    return {file} | {str(shared) for shared in path.parent.glob("_*.py") if shared.stem in words}
+
+
 def _source_files(function: Callable[..., Any]) -> set[str]:
     """The files of a kernel and of every kernel or intrinsic that it calls."""
-    files = {inspect.getfile(function), __file__}
+    files = _shared_files(inspect.getfile(function)) | {__file__}
     for name in function.__code__.co_names:
         callee: Any = function.__globals__.get(name)
         if type(callee).__module__.startswith("numba.") and hasattr(callee, "__wrapped__"):
@@ -38,5 +47,6 @@ class _CalleeAwareCache(FunctionCache):
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile ``function`` on first use. It releases the GIL and assumes finite numbers."""
     compiled: Any = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
-    compiled._cache = _CalleeAwareCache(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled._cache = _CalleeAwareCache(function)
     return compiled
