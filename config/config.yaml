@@ -82,12 +82,12 @@ sensitivity:
   - {setting: digits.dictionary_sparseness, values: [0.7, 0.9], runs: 5}
   - {setting: digits.activation_sparseness, values: [0.3, 0.7], runs: 10}
   - {setting: options.hit.warmup, values: [10, 60], cells: [joint-88, joint-264]}
-  - {setting: options.hit.delta, values: [0.01, 0.04], cells: [joint-88, joint-264]}
+  - {setting: options.hit.delta, values: [0.01, 0.04], cells: [joint-88, joint-264, piece-88]}
   - {setting: options.hit.iterations, values: [75], cells: [joint-88, joint-264]}
   - {setting: options.hellinger.iterations, values: [30, 300], cells: [joint-88, joint-264]}
   - {setting: options.hsc.max_atoms, values: [3, 8], cells: [joint-88]}
   - {setting: options.nmf_l0.max_atoms, values: [3, 11], cells: [joint-88]}
-  - {setting: options.harmonic.partial_width, values: [1.0, 2.5], cells: [joint-88]}
+  - {setting: options.harmonic.partial_width, values: [1.0, 2.5]}
   - {setting: piano.comb.divide, values: [false]}
   - {setting: piano.comb.partials, values: [5]}
   - setting: piano.seeds
