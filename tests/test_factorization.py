@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pytest
 from scipy import sparse
 from sklearn.decomposition._nmf import _initialize_nmf
 from support.plain_problems import assert_near, model_of, plain_cost, problem, short_options
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from sparsenmf import InputError, factorize
 from sparsenmf.solvers import find_solver, solver_names
@@ -190,3 +192,25 @@ def test_importing_the_package_loads_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sparsenmf" in loaded
     assert not {"numba", "sklearn", "scipy", "pandas"} & set(loaded)
+
+
+def test_overlapping_fits_give_blas_its_threads_back():
+    data, both_inside = np.random.default_rng(0).random((8, 20)), threading.Barrier(2, timeout=60)
+
+    def fit(outer):
+        def meet(iteration, *_):
+            if iteration == 1:
+                both_inside.wait()
+
+        factorize(data, 2, "opl", outer=outer, callback=meet)
+
+    factorize(data, 2, "opl")  # loads every BLAS that the kernels bring
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+        before = threadpool_info()
+        list(pool.map(fit, [2, 200]))
+        assert threadpool_info() == before
+
+
+def test_options_that_a_fixed_dictionary_would_ignore_are_refused():
+    with pytest.raises(InputError, match="constraint would have no effect"):
+        factorize(np.ones((4, 6)), 2, "opl", dictionary=np.ones((4, 2)), constraint=3)

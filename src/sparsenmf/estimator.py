@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from tqdm.auto import tqdm
@@ -167,7 +168,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self.costs_ = np.empty(0)
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_iter_ = len(self.costs_)
-        self._encoder = plan.solver.name, plan.options
+        self._encoder = plan.solver.name, plan.encoding_options(self.n_iter_)
         activations = self._encode(X)
         self.reconstruction_err_ = math.sqrt(self._squared_error(X, activations))
         return activations
@@ -209,6 +210,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 callback=report,
                 **plan.options,
             )
+        plan.warn_if_unconverged(result.costs.tolist(), ConvergenceWarning)
         return result.dictionary.T.astype(X.dtype), result.costs
 
     def _checked(self, X: Any, reset: bool) -> Any:

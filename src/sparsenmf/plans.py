@@ -1,6 +1,7 @@
 """Turn a user's choice of solver into a checked plan, for the estimator and the command line."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,25 @@ class Plan:
     def iterations(self) -> int | None:
         """The most iterations that can run, if the solver's options tell."""
         return self.options.get("iterations", self.options.get("outer"))
+
+    def warn_if_unconverged(self, costs: Sequence[float], category: type[Warning]) -> None:
+        if self.tolerance and len(costs) > 1 and len(costs) == self.iterations:
+            change = abs(costs[-2] - costs[-1])
+            if change > self.tolerance * costs[-2]:
+                option = "iterations" if "iterations" in self.options else "outer"
+                warnings.warn(
+                    f"{self.solver.name} had not converged after {len(costs)} iterations. "
+                    f"Raise its option {option}, or the tolerance.",
+                    category,
+                    stacklevel=2,
+                )
+
+    def encoding_options(self, iterations_run: int) -> dict[str, Any]:
+        """A high cap that the tolerance cut short is no reason to encode for that long."""
+        if not (self.tolerance and "iterations" in self.options):
+            return self.options
+        enough = max(iterations_run, self.solver.options["iterations"])
+        return self.options | {"iterations": min(self.options["iterations"], enough)}
 
 
 def make_plan(solver: str | None, options: Mapping[str, Any], tolerance: float | None) -> Plan:

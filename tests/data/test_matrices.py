@@ -119,6 +119,32 @@ def test_numbers_that_may_be_names_need_a_flag(read_text):
     assert read_text(wavelengths, row_names=False).values.shape == (4, 3)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample,4000,3998,3996\na,5,1,3\nb,2,8,1\n",
+        "town,2019,2020,2021\na,1,2,7\nb,2,8,9\n",
+        "town,2019,2020\na,5,1\nb,2,8\n",
+        "gene,0,1,2,4,8,24\na,5,1,3,3,0,2\nb,2,8,1,4,4,1\n",
+        "cm,p,q\n430,5,1\n420,2,8\n410,3,3\n400,9,1\n",
+    ],
+)
+def test_no_axis_is_silently_taken_for_data(read_text, text):
+    with pytest.raises(InputError, match=r"may be .* names or data"):
+        read_text(text)
+
+
+def test_numbered_identifiers_are_names(read_text):
+    assert read_text("Gene ID,x,y\n17,5,1\n4,2,8\n").row_names == ["17", "4"]
+
+
+def test_a_name_does_not_pick_the_decimal_mark(read_text):
+    matrix = read_text("Nr;x;y\n1.1;1,250;2,500\n1.2;0,125;4,750\n", row_names=True)
+    np.testing.assert_array_equal(matrix.values, [[1.25, 2.5], [0.125, 4.75]])
+    with pytest.raises(InputError, match="may be a fraction"):
+        read_text("Nr;x;y\n1.1;1,250;2,500\n1.2;3,125;4,750\n", row_names=True)
+
+
 def test_a_matrix_that_rises_everywhere_is_data(read_text):
     values = np.arange(30).reshape(5, 6)
     text = pd.DataFrame(values).to_csv(index=False, header=False)

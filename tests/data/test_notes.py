@@ -127,3 +127,12 @@ def test_real_labels_match_numpy(real_data, name):
     path = real_data / "maps" / f"MAPS_{name}"
     expected = sorted(np.loadtxt(path, skiprows=1)[:, :3].tolist())
     assert sorted(list(row[:3]) for row in read_notes(path).rows()) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["#,Onset,Offset,Pitch\n7,1,2,60\n", "# Onset Offset Pitch\n1 2 60\n"]
+)
+def test_a_hash_heads_a_column_or_marks_the_header(tmp_path, text):
+    (tmp_path / "notes.txt").write_text(text)
+    notes = read_notes(tmp_path / "notes.txt")
+    assert (notes.onsets[0], notes.offsets[0], notes.pitches[0]) == (1, 2, 60)

@@ -6,6 +6,7 @@ import pytest
 import scipy.optimize
 import scipy.sparse
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -192,3 +193,12 @@ def test_serves_librosa():
 
     atoms, activations = decompose(X.T, transformer=NMF(4, solver="hit", random_state=0), sort=True)
     assert np.linalg.norm(X.T - atoms @ activations) < 0.2 * np.linalg.norm(X)
+
+
+def test_running_out_of_iterations_warns_and_an_unused_cap_costs_nothing():
+    X = np.random.default_rng(0).random((30, 8))
+    with pytest.warns(ConvergenceWarning, match="Raise its option iterations"):
+        NMF(3, solver="kl", iterations=3, tol=1e-9, random_state=0).fit(X)
+    capped = NMF(3, solver="kl", iterations=10**9, tol=1e-2, random_state=0)
+    usual = NMF(3, solver="kl", tol=1e-2, random_state=0)
+    np.testing.assert_array_equal(capped.fit_transform(X), usual.fit_transform(X))

@@ -126,6 +126,7 @@ def run(arguments: argparse.Namespace) -> None:
             callback=lambda *_: bar.update(),
             **plan.options,
         )
+    plan.warn_if_unconverged(result.costs.tolist(), UserWarning)
     factor_files.write_factors(out, result, data, plan.solver.cost, path.name)
     if selection:
         factor_files.write_rank(out, selection)

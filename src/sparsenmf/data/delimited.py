@@ -77,22 +77,25 @@ class DelimitedText:
         """The decimal mark, "." or ",". Raises if no cell tells 1,234 from a fraction."""
         if self.separator != ";" and "," not in self._text:
             return "."
-        doubtful = None
-        for line, cells in self.rows():
-            for cell in cells:
+        doubtful, edge_mark = None, None
+        for row, (line, cells) in enumerate(self.rows()):
+            for column, cell in enumerate(cells):
                 if ("," in cell or "." in cell) and _NUMBER.fullmatch(cell):
                     marks = [mark for mark in ".," if _reads_with(mark, cell)]
-                    if len(marks) == 1:
+                    if len(marks) == 1 and row and column:
                         return marks[0]
-                    if marks and not doubtful and ("," in cell or self.separator == ";"):
+                    if len(marks) == 1:
+                        edge_mark = edge_mark or marks[0]
+                    elif marks and not doubtful and ("," in cell or self.separator == ";"):
                         doubtful = line, cell
-        if doubtful:
+        # The first row and column may be names such as 1.1, which must not turn 1,250 into 1250.
+        if doubtful and not (edge_mark and edge_mark in doubtful[1]):
             raise InputError(
                 f"{self.path}, line {doubtful[0]}: {doubtful[1]} may be a fraction or may mark "
                 "thousands. Save the file with decimal points, commas between cells, and no "
                 "thousands marks."
             )
-        return "."
+        return edge_mark or "."
 
     def _lines(self) -> Iterator[str]:
         return (match[0] for match in re.finditer(r".*\n|.+", self._text))

@@ -13,7 +13,7 @@ from sparsenmf.errors import InputError
 
 _SAMPLED_ROWS = 50
 _MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
-_NAME_HEADINGS = {"id", "index", "name", "unnamed: 0"}
+_NAME_HEADING = re.compile(r"(.*[\s_.-])?id|index|name|unnamed: 0", re.IGNORECASE)
 _TOTALS = {"total", "totals", "grand total", "sum"}
 _QUANTITY = re.compile(r"\W*\d[\d.,'\s]*([eE][+-]?\d+)?\s*\D{0,4}|[+-]?inf")
 
@@ -150,11 +150,14 @@ def _has_header(text: DelimitedText, top: list[Row]) -> bool:
     if not first[0] or len(first) == len(second) - 1:
         # Numbers as names, over a blank corner: otherwise this is data with a cell missing.
         named = _mostly_words(text, [cells[0] for cells in below])
-        return named or _rises(_numbers(text, first[1:]))
-    if first[0].lower() in _NAME_HEADINGS:
+        numbers = _numbers(text, first[1:])
+        return named or bool(np.all(np.diff(numbers) > 0)) or _is_axis(numbers, shortest=3)
+    if _NAME_HEADING.fullmatch(first[0]):
         return True
     start = int(_mostly_words(text, first[:1]))
-    if _counts_up_alone(text, [cells[start:] for cells in [first, *below]], shortest=4 - start):
+    lines = [cells[start:] for cells in [first, *below]]
+    # After a word, an axis is suspect whatever follows: series often grow with their years.
+    if (start and _is_axis(_numbers(text, lines[0]), shortest=2)) or _is_only_axis(text, lines):
         raise InputError(
             f"{text.path}, row {line} ({', '.join(first[:4])}, ...) may be column names or data. "
             "Add --header or --no-header."
@@ -165,10 +168,10 @@ def _has_header(text: DelimitedText, top: list[Row]) -> bool:
 def _first_column_is_names(text: DelimitedText, top: list[Row], headings: list[str]) -> bool:
     first = [cells[0] for _, cells in top]
     has_blank_corner = any(headings) and not headings[0]
-    if _mostly_words(text, first) or has_blank_corner or headings[0].lower() in _NAME_HEADINGS:
+    if _mostly_words(text, first) or has_blank_corner or _NAME_HEADING.fullmatch(headings[0]):
         return True
     columns = islice(zip(*(cells for _, cells in top), strict=False), _SAMPLED_ROWS)
-    if _counts_up_alone(text, [list(column) for column in columns], shortest=4):
+    if _is_only_axis(text, [list(column) for column in columns]):
         raise InputError(
             f"{text.path}, column 1 ({', '.join(first[:4])}, ...) may be row names or data. "
             "Add --row-names or --no-row-names."
@@ -181,16 +184,20 @@ def _mostly_words(text: DelimitedText, cells: list[str]) -> bool:
     return any(words) and 2 * sum(words) >= len(words)
 
 
-def _rises(numbers: np.ndarray) -> bool:
-    return bool(np.all(numbers[1:] > numbers[:-1]))
+def _is_sorted(numbers: np.ndarray) -> bool:
+    return bool(np.all(numbers[1:] > numbers[:-1]) or np.all(numbers[1:] < numbers[:-1]))
 
 
-def _counts_up_alone(text: DelimitedText, lines: list[list[str]], shortest: int) -> bool:
-    """Whether the first line counts up, as years or wavelengths do, while most others do not."""
-    edge = _numbers(text, lines[0])
-    if len(edge) < shortest or not _rises(edge):
+def _is_axis(numbers: np.ndarray, shortest: int) -> bool:
+    """Whether numbers run one way, as years or wavelengths do, too regularly for chance."""
+    if len(numbers) < shortest or not _is_sorted(numbers):
         return False
-    steps = np.diff(edge)
-    too_regular_for_chance = len(edge) >= 8 or bool(np.allclose(steps, steps[0], atol=0))
-    rising = sum(_rises(_numbers(text, line)) for line in lines[1:])
-    return too_regular_for_chance and 2 * rising < len(lines) - 1
+    steps = np.diff(numbers)
+    return len(numbers) >= 6 or bool(np.allclose(steps, steps[0] if len(steps) > 1 else 1, atol=0))
+
+
+def _is_only_axis(text: DelimitedText, lines: list[list[str]]) -> bool:
+    """Whether the first line looks like an axis while most of the others are in no order."""
+    if not _is_axis(_numbers(text, lines[0]), shortest=4):
+        return False
+    return 2 * sum(_is_sorted(_numbers(text, line)) for line in lines[1:]) < len(lines) - 1

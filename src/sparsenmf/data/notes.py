@@ -88,7 +88,7 @@ def write_midi(notes: Notes, path: str | Path) -> None:
 
 def _header_columns(cells: list[str]) -> list[int | None] | None:
     """Where each of the four columns is, or None if this row is not a header."""
-    names = [re.sub(r"[^a-z]", "", cell.lower()) for cell in cells if cell != "#"]
+    names = [re.sub(r"[^a-z]", "", cell.lower()) for cell in cells]
     columns = [
         next((index for index, name in enumerate(names) if re.fullmatch(spelling, name)), None)
         for spelling in _SPELLINGS
@@ -100,8 +100,10 @@ def _read_text_rows(text: DelimitedText) -> list[list[float]]:
     columns, width = None, 0
     rows = []
     for line, cells in text.rows():
-        if header := _header_columns(cells):
-            columns, width = header, len(cells)
+        # numpy.savetxt starts its header with "# ", whereas a spreadsheet's "#" heads a column.
+        headings = cells[1:] if cells[0] == "#" and text.separator == " " else cells
+        if header := _header_columns(headings):
+            columns, width = header, len(headings)
         elif columns and not re.match(r"#(\s|$)", cells[0]):  # a comment, unlike #VALUE!
             if any(cells[width:]):
                 raise InputError(
