@@ -38,7 +38,10 @@ PartitionName=test Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 
 
 def _free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as two:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as one,
+        socket.create_server(("127.0.0.1", 0)) as two,
+    ):
         return one.getsockname()[1], two.getsockname()[1]
 
 
@@ -79,7 +82,9 @@ def one_node_slurm():
 
         with CONFIG.open("x") as file:
             stack.callback(CONFIG.unlink)
-            file.write(_TEMPLATE.format(host=host.split(".")[0], folder=folder, ports=_free_ports()))
+            file.write(
+                _TEMPLATE.format(host=host.split(".")[0], folder=folder, ports=_free_ports())
+            )
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
         files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]

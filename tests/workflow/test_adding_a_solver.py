@@ -47,7 +47,9 @@ def assert_only_it_ran_and_shows_everywhere(name, output, checkout):
         assert name in set(checkout.table(f"tables/{table}.tsv")["solver"])
     assert name in set(checkout.table("measurements/digits_traces.tsv")["solver"])
     assert f"{name}.0" in load_arrays(checkout.results / "measurements/digits_bases.npz")
-    assert name in (checkout.results / "report.html").read_text()
+    page = (checkout.results / "report.html").read_text()
+    paper_tables = re.findall(r'<table class="paper">.*?</table>', page, flags=re.DOTALL)
+    assert len(paper_tables) == 2 and all(name in table for table in paper_tables)
 
 
 def test_a_solver_as_a_file(done):

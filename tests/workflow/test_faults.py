@@ -59,9 +59,14 @@ def test_a_failing_solver_is_named_and_leaves_the_others_usable(done):
 
     hint = re.search(r"--config (solvers=\S+)", ending)[1]
     assert hint == "solvers=gpsr_bb,opl"
-    jobs = jobs_in(done.run("results/demo/only/gpsr_bb+opl/tables/digits.tsv", "--config", hint))
+    jobs = jobs_in(
+        done.run("results/demo/only/digits+gpsr_bb+opl/tables/digits.tsv", "--config", hint)
+    )
     assert "digits_factorize" not in jobs
-    assert set(done.table("only/gpsr_bb+opl/tables/digits.tsv")["solver"]) == {"gpsr_bb", "opl"}
+    assert set(done.table("only/digits+gpsr_bb+opl/tables/digits.tsv")["solver"]) == {
+        "gpsr_bb",
+        "opl",
+    }
 
 
 def test_a_misspelt_setting_gets_one_line_and_starts_nothing(fresh):

@@ -35,6 +35,7 @@ def test_own_recordings_and_images_run_from_a_config_file_alone(fresh, tmp_path)
             Image.fromarray(np.uint8(255 * image)).save(pictures / name / f"{number}.png")
     config = {
         "run": "mine",
+        "synthetic": {"seeds": 0},
         "digits": {
             **{"edition": "own", "path": str(pictures), "solvers": ["opl"]},
             **{"runs": 2, "train": 8, "test": 4, "figures": {"settings": []}},
@@ -42,7 +43,7 @@ def test_own_recordings_and_images_run_from_a_config_file_alone(fresh, tmp_path)
         },
         "piano": {
             **{"edition": "own", "path": str(music), "solvers": ["kl", "supervised"]},
-            **{"joint_atoms": [12], "piece_atoms": []},
+            **{"joint_atoms": [12], "piece_atoms": [], "timing": {"repeats": 0}},
         },
     }
     (fresh.root / "mine.yaml").write_text(yaml.safe_dump(config))

@@ -37,9 +37,23 @@ def test_the_default_run_has_every_published_cell():
 
 
 def test_every_default_variant_changes_something():
-    variants = plan().variants
-    assert len(variants) > 15
-    assert all(digits.cells(variant) or piano.cells(variant) for variant in variants)
+    default = plan()
+    assert len(default.variants) > 15 and not default.idle_variants()
+
+
+def test_variants_that_change_nothing_are_named():
+    entries = [
+        {"setting": "options.hit.warmup", "values": [10, 30]},
+        {"setting": "options.hit.delta", "values": [0.1], "cells": ["joint-246"]},
+        {"setting": "options.opl.inner", "values": [2]},
+    ]
+    idle = plan({"sensitivity": entries}).idle_variants()
+    assert idle == ["hit.warmup=30", "hit.delta=0.1", "opl.inner=2"]
+
+
+def test_one_paper_alone_leaves_the_report_of_both_in_place():
+    assert plan({"papers": "digits"}).out == "results/papers/only/digits"
+    assert plan({"papers": "digits", "run": "mine"}).out == "results/mine"
 
 
 def test_the_demo_lists_every_solver_and_downloads_nothing():
@@ -99,6 +113,7 @@ def variant(setting, value):
         ({"mirror": "nowhere"}, "mirror nowhere is neither"),
         (variant("options.hit.detla", 1), "variant hit.detla=1: Unknown hit option"),
         (variant("piano.comb.partials", 0), "variant piano.comb.partials=0: .*not valid"),
+        (variant("options.hitt.delta", 1), "Unknown solver 'hitt'"),
         (variant("piano.seconds", 5), "Give options.SOLVER.OPTION"),
     ],
 )

@@ -1,5 +1,6 @@
 """After one change to a finished run, exactly the jobs that it bears on run again."""
 
+import json
 import os
 import time
 
@@ -52,6 +53,15 @@ def test_an_option_of_hit_reruns_only_hit(done):
     assert solvers_rerun(jobs) == {"hit"}
     assert len(jobs["piano_factorize"]) == len(jobs["piano_score"]) == 2
     assert "tabulate_digits" not in jobs
+
+
+def test_an_early_target_leaves_the_record_of_the_tables_alone(done):
+    done.configure({"options": {"hit": {"delta": 0.03}}})
+    before = (done.results / "run.json").read_text()
+    assert jobs_in(done.run("preprocess")) == {"target_record": {"records/preprocess.json"}}
+    assert (done.results / "run.json").read_text() == before
+    record = json.loads((done.results / "records/preprocess.json").read_text())
+    assert record["solvers"]["hit"]["options"]["delta"] == 0.03
 
 
 def test_the_source_of_hit_reruns_only_hit(done):

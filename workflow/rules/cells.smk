@@ -134,6 +134,18 @@ def labels_of(recordings):
     return [Path(each.labels) for each in recordings]
 
 
+def image_files(wildcards):
+    return [*PLAN.images.files, *PLAN.images.own_files]
+
+
+def piece_audio(wildcards):
+    return audio_of([RECORDINGS[wildcards.piece]])
+
+
+def isolated_audio(wildcards):
+    return audio_of(ISOLATED.values())
+
+
 def recordings_of(wildcards):
     return [RECORDINGS[piece] for piece in pieces_of(wildcards)]
 
@@ -196,4 +208,29 @@ def paper_files(paper):
         sys.exit(
             f"{job_logs.ERROR_MARK}This run has no {paper} cell. Check `papers` and `solvers`."
         )
-    return [*table_files(paper), *figure_files(paper), RUN_JSON]
+    return [*table_files(paper), *figure_files(paper)]
+
+
+def prepared_files():
+    supervised = piano_plan.SUPERVISED in BASE.names.get("piano", [])
+    files = {SPLITS: DIGITS_CELLS, TRUTH: PIANO_CELLS, f"{RUN}/piano/isolated.npz": supervised}
+    return [file for file, is_needed in files.items() if is_needed]
+
+
+# These targets leave some measurements as they were, so each has a record of its own, and
+# run.json goes on describing the measurements beside it.
+PARTIAL_TARGETS = {
+    "preprocess": prepared_files,
+    "factorize": lambda: stage_files(DIGITS_CELLS, "factors") + stage_files(PIANO_CELLS, "refit"),
+    "label": lambda: stage_files(PIANO_CELLS, "pitches"),
+    "digits": lambda: paper_files("digits"),
+    "piano": lambda: paper_files("piano"),
+}
+
+
+def record_of(target):
+    return f"{OUT}/records/{target}.json"
+
+
+def recorded(target):
+    return lambda wildcards: [*PARTIAL_TARGETS[target](), record_of(target)]

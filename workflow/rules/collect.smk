@@ -173,6 +173,8 @@ rule piano_example:
 
 rule run_record:
     """The settings, data checksums, package versions, commit and machine."""
+    input:
+        MEASURED.values(),
     output:
         record=RUN_JSON,
     log:
@@ -188,6 +190,17 @@ rule run_record:
         launch=launch_with(root=ROOT),
     shell:
         RUN_JOB
+
+
+use rule run_record as target_record with:
+    input:
+        lambda w: PARTIAL_TARGETS[w.target](),
+    output:
+        record=record_of("{target}"),
+    log:
+        f"{OUT}/logs/collect/run-{{target}}.log",
+    wildcard_constraints:
+        target=any_of(PARTIAL_TARGETS),
 
 
 rule job_resources:

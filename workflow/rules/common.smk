@@ -54,11 +54,9 @@ def launch_with(one_thread=False, **untracked):
     def command(wildcards, input, output, threads):
         count = 1 if one_thread else threads
         search = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
-        methods = {method.name for method in workflow.deployment_settings.deployment_method}
         words = ["env", f"PYTHONPATH={search}", f"VECLIB_MAXIMUM_THREADS={count}"]
         words += [f"{library}_NUM_THREADS={count}" for library in THREAD_LIMITS]
-        words += ["python" if "CONDA" in methods else sys.executable]
-        words += ["-P", "-u", "-m", "sparsenmf.pipeline"]
+        words += [sys.executable, "-P", "-u", "-m", "sparsenmf.pipeline"]
         places = {
             name: Path(files) if isinstance(files, str) else list(map(Path, files))
             for name, files in (*input.items(), *output.items())
@@ -80,12 +78,16 @@ def launch_with(one_thread=False, **untracked):
 launch = launch_with()
 
 
-def scaled(base, per_input_mb, weight=None):
-    """A resource that grows with the size of a job's input, times `weight(wildcards)`."""
+def scaled(base, per_input_mb, weight=None, files=None):
+    """A resource that grows with the size of a job's input, times `weight(wildcards)`.
+
+    `files(wildcards)` stands for the input where a job may read a user's own files.
+    """
 
     def amount(wildcards, input, attempt):
         factor = per_input_mb * (weight(wildcards) if weight else 1)
-        size_mb = sum(os.path.getsize(file) for file in input if os.path.isfile(file)) / 1e6
+        read = files(wildcards) if files else input
+        size_mb = sum(os.path.getsize(file) for file in read if os.path.isfile(file)) / 1e6
         return ceil(attempt * (base + factor * size_mb))
 
     return amount
@@ -114,6 +116,8 @@ def prepare_run():
         partial.unlink(missing_ok=True)
     for notice in PLAN.notices:
         logger.warning(notice)
+    if "sensitivity" in workflow.dag_settings.targets and (idle := PLAN.idle_variants()):
+        logger.warning(f"Leaving out variants that change no cell of this run: {', '.join(idle)}.")
 
 
 def report_success():

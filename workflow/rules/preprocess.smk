@@ -13,8 +13,8 @@ rule digits_images:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(1000, 20),
-        runtime=minutes(10, 0.1),
+        mem_mb=memory(1000, 20, files=image_files),
+        runtime=minutes(10, 0.1, files=image_files),
     params:
         job=job(
             f"pipeline.stages.images_{SETTINGS['digits']['edition']}:store",
@@ -52,7 +52,7 @@ rule digits_split:
 rule piano_spectrogram:
     """The ERBT of one piece."""
     input:
-        audio=lambda w: made_by_rules([RECORDINGS[w.piece].audio]),
+        audio=lambda w: made_by_rules(piece_audio(w)),
     output:
         spectrogram=f"{RUN}/piano/pieces/{{piece}}.npz",
     log:
@@ -63,12 +63,12 @@ rule piano_spectrogram:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(500, 3),
-        runtime=minutes(3, 0.1),
+        mem_mb=memory(500, 3, files=piece_audio),
+        runtime=minutes(3, 0.1, files=piece_audio),
     params:
         job=lambda w: job(
             "pipeline.stages.piano_spectrogram:transform",
-            checksum=own_checksum([RECORDINGS[w.piece].audio]),
+            checksum=own_checksum(piece_audio(w)),
             seconds=SETTINGS["piano"]["seconds"],
         ),
         launch=launch_with(audio=lambda w: Path(RECORDINGS[w.piece].audio)),
@@ -137,8 +137,8 @@ rule piano_isolated:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(500, 3),
-        runtime=minutes(5, 0.1),
+        mem_mb=memory(500, 3, files=isolated_audio),
+        runtime=minutes(5, 0.1, files=isolated_audio),
     params:
         job=job(
             "pipeline.stages.piano_isolated:learn",

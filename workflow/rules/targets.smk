@@ -11,25 +11,19 @@ rule data:
 rule preprocess:
     """Digit images and splits; piano spectrograms and true piano rolls."""
     input:
-        [SPLITS] if "digits" in PAPERS else [],
-        [TRUTH] if "piano" in PAPERS else [],
-        rules.piano_isolated.output if piano_plan.SUPERVISED in BASE.names.get("piano", []) else [],
-        RUN_JSON,
+        recorded("preprocess"),
 
 
 rule factorize:
     """Every solver's dictionaries, and the piano refits."""
     input:
-        stage_files(DIGITS_CELLS, "factors"),
-        stage_files(PIANO_CELLS, "refit"),
-        RUN_JSON,
+        recorded("factorize"),
 
 
 rule label:
     """The pitch of every piano atom."""
     input:
-        stage_files(PIANO_CELLS, "pitches"),
-        RUN_JSON,
+        recorded("label"),
 
 
 rule evaluate:
@@ -56,13 +50,13 @@ rule figures:
 rule digits:
     """The digits paper's tables and figures only."""
     input:
-        lambda _: paper_files("digits"),
+        recorded("digits"),
 
 
 rule piano:
     """The piano paper's tables and figures only."""
     input:
-        lambda _: paper_files("piano"),
+        recorded("piano"),
 
 
 rule sensitivity:

@@ -34,6 +34,7 @@ class Images:
     classes: int = 10
     features: int | None = None
     checksums: dict[str, str] = field(default_factory=dict)
+    own_files: list[Path] = field(default_factory=list)
 
 
 @dataclass
@@ -97,7 +98,8 @@ def find_images(digits: Settings, manifest: dict[str, Entry], sums: Checksums) -
                 f"+ digits.test asks for {wanted}. Lower those settings or add images."
             )
     content = [[label, sums.of(paths)] for label, paths in classes.items()]
-    return Images([], len(classes), checksums={"images": digest_of(content)})
+    files = [path for paths in classes.values() for path in paths]
+    return Images([], len(classes), checksums={"images": digest_of(content)}, own_files=files)
 
 
 def demo_count(piano: Settings) -> int:

@@ -60,6 +60,10 @@ def _spelt(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def variant_name(entry: Settings, value: Any) -> str:
+    return f"{entry['setting'].removeprefix('options.')}={_spelt(value)}"
+
+
 def variants_of(base: Experiment, schemas: Path) -> list[Experiment]:
     """One experiment for each value under `sensitivity` that bears on this run."""
     rules = [name for name, solver in base.solvers.items() if solver.is_rule]
@@ -70,7 +74,7 @@ def variants_of(base: Experiment, schemas: Path) -> list[Experiment]:
         if varied not in base.solvers if varied else not base.names.get(sections[0]):
             continue
         for value in entry["values"]:
-            name = f"{entry['setting'].removeprefix('options.')}={_spelt(value)}"
+            name = variant_name(entry, value)
             if name in variants:
                 raise InputError(f"The sensitivity list tries {name} twice. Remove one.")
             config = section = deepcopy({**base.settings, "sensitivity": []})

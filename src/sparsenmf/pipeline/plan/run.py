@@ -8,13 +8,14 @@ from sparsenmf.data.fetch import Entry, is_url, read_manifest
 from sparsenmf.errors import InputError
 from sparsenmf.pipeline.plan import digits, piano
 from sparsenmf.pipeline.plan.data import Images, Recordings, find_images, find_recordings
-from sparsenmf.pipeline.plan.experiment import Experiment, variants_of
+from sparsenmf.pipeline.plan.experiment import Experiment, variant_name, variants_of
 from sparsenmf.pipeline.plan.fingerprint import Checksums, digest_of
 from sparsenmf.pipeline.plan.settings import PAPERS, Settings, validate
 from sparsenmf.pipeline.plan.solvers import Listed, configure, rule_solver_names, selected_names
 
 SYNTHETIC_SOLVERS = ("multiplicative", "nmf_l0")
 _LONGEST_FOLDER_NAME = 120
+_RUNS_OF_BOTH_PAPERS = ("papers", "demo")
 
 
 @dataclass
@@ -38,6 +39,13 @@ class Plan:
         settings = self.base.settings
         wanted = set(SYNTHETIC_SOLVERS) <= set(settings["solvers"] or SYNTHETIC_SOLVERS)
         return "piano" in self.papers and settings["synthetic"]["seeds"] > 0 and wanted
+
+    def idle_variants(self) -> list[str]:
+        """The variants under `sensitivity` that change no cell of this run."""
+        busy = {each.name for each in self.variants if digits.cells(each) or piano.cells(each)}
+        entries = self.base.settings["sensitivity"]
+        names = [variant_name(entry, value) for entry in entries for value in entry["values"]]
+        return [name for name in names if name not in busy]
 
     def solver(self, name: str) -> Listed:
         return self.base.solvers.get(name) or configure(name, self.base.settings, ())
@@ -66,8 +74,11 @@ class Plan:
         }
 
 
-def _output_folder(run: str, narrowed: list[str] | None) -> str:
+def _output_folder(run: str, settings: Settings) -> str:
     """A narrowed run shares its jobs with the full run, but has tables of its own."""
+    narrowed = settings["solvers"] or []
+    if settings["run"] in _RUNS_OF_BOTH_PAPERS and len(settings["papers"]) < len(PAPERS):
+        narrowed = [*settings["papers"], *narrowed]
     if not narrowed:
         return run
     name = "+".join(narrowed)
@@ -111,5 +122,5 @@ def make_plan(config: Settings, root: Path) -> Plan:
     if "piano" in papers:
         piano.check(base, recordings)
     variants = variants_of(base, schemas)
-    out = _output_folder(run, settings["solvers"])
+    out = _output_folder(run, settings)
     return Plan(base, variants, papers, out, manifest, images, recordings, checksums, notices)

@@ -43,6 +43,7 @@ def selected_names(settings: Settings, rules: Collection[str]) -> dict[str, list
     known = [*solver_names(), *rules]
     listed = {paper: settings[paper]["solvers"] for paper in settings["papers"]}
     narrowed = settings["solvers"] or []
+    varied = (entry["setting"].split(".") for entry in settings["sensitivity"])
     mentioned = [
         *(name for names in listed.values() for name in names),
         *narrowed,
@@ -51,6 +52,7 @@ def selected_names(settings: Settings, rules: Collection[str]) -> dict[str, list
         *settings["piano"]["one_cell"],
         *settings["piano"]["timing"]["skip"],
         *(name for entry in settings["sensitivity"] for name in entry.get("solvers", [])),
+        *(steps[1] for steps in varied if steps[0] == "options"),
     ]
     for name in mentioned:
         if name not in known:
