@@ -159,6 +159,7 @@ def test_the_rules_on_the_published_tables():
     by_verdict = table.groupby("published_verdict").groups
     assert list(by_verdict["fails"]) == [12]
     assert "4.1 points" in table.loc[12, "published_note"]  # 57.8 - 53.7
+    assert "lowest in 2 of the table's 8 columns" in table.loc[4, "published_note"]
     assert list(by_verdict[""]) == [2, 3, 7, 8, 9, 11, 21, 22]
     effects = claims.comparisons_table(judged).set_index("comparison")["published_effect"]
     # The papers' prose gives both: standard deviations of 5.5 and 1.2, and a lead of 7.
@@ -177,3 +178,7 @@ def test_the_row_shows_the_comparison_that_breaks_the_claim():
     row = claims.claims_table([judge(17, broken, PUBLISHED)]).iloc[0]
     assert "176 atoms" in row["comparison"]
     assert (row["measured_effect"], row["published_effect"]) == (-2, 1.7)
+
+
+def test_a_claim_on_time_shows_a_time():
+    assert judge(8, evidence()).rule.decider.unit == TIME

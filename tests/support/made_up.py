@@ -141,6 +141,7 @@ def write_measurements(folder, values):
             "pitches": rng.choice(erb.KEYS, 264),
             "centres": erb.centres()[:398],
             "salience": np.roll(roll, 2, axis=1) * 1.0,
+            "maximum": 1.0,
             "roll": roll,
         },
         "synthetic_example": {

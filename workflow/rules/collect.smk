@@ -164,7 +164,9 @@ rule piano_example:
         runtime=minutes(2, 0.01),
     params:
         job=lambda w: job(
-            "pipeline.stages.piano_score:show_first_piece", scope=piano_plan.example(BASE).scope
+            "pipeline.stages.piano_score:show_first_piece",
+            scope=piano_plan.example(BASE).scope,
+            maximum=SETTINGS["piano"]["sweep"]["maximum"],
         ),
         launch=launch,
     shell:

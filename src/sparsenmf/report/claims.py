@@ -79,6 +79,7 @@ class Judgement:
     published_rule: Rule  # on the paper's table
     verdict: str
     note: str
+    remark: str  # on the paper's table
 
 
 def judge(
@@ -96,7 +97,8 @@ def judge(
     rule = claim.rule(measured).map(
         lambda one: replace(one, published=effects.get(one.label, np.nan))
     )
-    return Judgement(claim, rule, published_rule, *verdict_of(claim, rule, withheld))
+    remark = claim.remark_on_table(published) if claim.remark_on_table else ""
+    return Judgement(claim, rule, published_rule, *verdict_of(claim, rule, withheld), remark)
 
 
 def describe_comparison(comparison: Comparison) -> dict[str, object]:
@@ -113,7 +115,7 @@ def describe_comparison(comparison: Comparison) -> dict[str, object]:
     }
 
 
-def _published_columns(rule: Rule) -> dict[str, str]:
+def _published_columns(rule: Rule, remark: str) -> dict[str, str]:
     at_hand = rule.without_missing()
     if at_hand is None:
         return {"published_verdict": "", "published_note": ""}
@@ -122,7 +124,7 @@ def _published_columns(rule: Rule) -> dict[str, str]:
     used, needed = (len(list(one.comparisons())) for one in (at_hand, rule))
     if used < needed:
         note += f" The table has {used} of the {needed} comparisons."
-    return {"published_verdict": at_hand.verdict, "published_note": note}
+    return {"published_verdict": at_hand.verdict, "published_note": f"{note} {remark}".strip()}
 
 
 def _support(rule: Rule) -> str:
@@ -138,7 +140,7 @@ def claims_table(judgements: list[Judgement]) -> pd.DataFrame:
         | {"verdict": one.verdict}
         | describe_comparison((one.rule.without_missing() or one.rule).decider)
         | {"support": "" if one.note else _support(one.rule), "note": one.note}
-        | _published_columns(one.published_rule)
+        | _published_columns(one.published_rule, one.remark)
         | {"rule": one.claim.test}
         for one in judgements
     ]

@@ -1,11 +1,13 @@
 """The digits paper's claims, each as a rule taken from its text."""
 
+from dataclasses import replace
 from math import ceil
 
 from sparsenmf.report.estimates import Cells, Estimate, average, stack
 from sparsenmf.report.papers import DIGIT_COLUMNS, Setting, label
 from sparsenmf.report.verdicts import (
     ERROR_MARGIN,
+    HOLDS,
     TIME,
     TIME_MARGIN,
     AtLeast,
@@ -93,6 +95,13 @@ def _psop_is_best(evidence: Evidence) -> Rule:
     )
 
 
+def _columns_where_psop_is_best(table: Evidence) -> str:
+    """The paper does not give its figures' settings, so one column could flatter the claim."""
+    columns = [_psop_is_best(replace(table, figure_settings=[one])) for one in DIGIT_COLUMNS]
+    verdicts = [rule.map(lambda one: replace(one, exact=True)).verdict for rule in columns]
+    return f"PSOP is lowest in {verdicts.count(HOLDS)} of the table's {len(columns)} columns."
+
+
 def _sparseness_steadies(evidence: Evidence) -> Rule:
     return every(
         positive(
@@ -132,7 +141,7 @@ def _multiplicative_is_slower(evidence: Evidence) -> Rule:
     def as_accurate(solver: str) -> Comparison:
         own, other = (_over_bars(evidence, evidence.errors, s) for s in (solver, "multiplicative"))
         text = f"Error of {label(solver)} beyond Multiplicative"
-        return Comparison(text, own - other, ERROR, most=ERROR_MARGIN)
+        return Comparison(text, own - other, ERROR, most=ERROR_MARGIN, is_condition=True)
 
     return AtLeast(
         1,
@@ -172,7 +181,7 @@ def _sparse_columns_suit_complex(evidence: Evidence) -> Rule:
         gains = [errors["gpsr_bb", 2, *setting] - errors["gpsr_bb", 3, *setting] for setting in run]
         return f"Error that sparse columns of X save, J = {per_digit}", average(gains), ERROR
 
-    return every([positive(*saved(8)), Comparison(*saved(5), most=0)])
+    return every([positive(*saved(8)), Comparison(*saved(5), most=ERROR_MARGIN)])
 
 
 _TIME_MARGIN = f"{TIME_MARGIN:g}%"
@@ -206,6 +215,7 @@ CLAIMS = [
         "PSOP has the lowest error.",
         "In each figure, PSOP's lowest bar lies below every other solver's lowest bar.",
         _psop_is_best,
+        remark_on_table=_columns_where_psop_is_best,
     ),
     Claim(
         5,
@@ -260,7 +270,8 @@ CLAIMS = [
         11,
         "digits",
         "Sparse columns of X help a complex model but not a simple one.",
-        "For GPSR-BB, constraint 3 beats constraint 2 at J = 8 and does not at J = 5.",
+        "For GPSR-BB, constraint 3 beats constraint 2 at J = 8, and gains at most "
+        f"{ERROR_MARGIN:g} point at J = 5.",
         _sparse_columns_suit_complex,
     ),
 ]

@@ -145,7 +145,10 @@ def _context(material: Material) -> dict[str, Any]:
             for name, table in material.beyond.items()
         ],
         "changed_verdicts": reference.changed_verdicts(
-            material.tables["claims"], material.reference.get("claims"), matches
+            material.tables["claims"],
+            material.tables["comparisons"],
+            material.reference.get("claims"),
+            matches,
         ),
         "names": papers,
         "rules": verdicts,

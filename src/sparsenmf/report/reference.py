@@ -50,7 +50,10 @@ def match_cells(paper: str, table: pd.DataFrame, reference: pd.DataFrame | None)
 
 
 def changed_verdicts(
-    claims: pd.DataFrame, reference: pd.DataFrame | None, matches: Mapping[str, Match]
+    claims: pd.DataFrame,
+    comparisons: pd.DataFrame,
+    reference: pd.DataFrame | None,
+    matches: Mapping[str, Match],
 ) -> list[dict]:
     """Claims judged in both runs, on the same data and not on time, whose verdicts differ."""
     if reference is None:
@@ -58,6 +61,6 @@ def changed_verdicts(
     both = claims.merge(reference, on=["number", "paper"], suffixes=("", "_reference"))
     comparable = both["paper"].isin([name for name, one in matches.items() if not one.obstacle])
     judged = both["note"].isna() & both["note_reference"].isna()
-    untimed = (both["unit"] != TIME) & (both["unit_reference"] != TIME)
+    untimed = ~both["number"].isin(comparisons.loc[comparisons["unit"] == TIME, "number"])
     differs = both["verdict"] != both["verdict_reference"]
     return both[comparable & judged & untimed & differs].to_dict("records")

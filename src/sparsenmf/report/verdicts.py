@@ -50,6 +50,7 @@ class Comparison:
     ties_count: bool = True
     exact: bool = False  # a published figure, taken at face value
     published: float = np.nan
+    is_condition: bool = False  # qualifies the claim's effect, so it is the last to be shown
 
     @cached_property
     def figures(self) -> tuple[float, float, float]:
@@ -128,9 +129,12 @@ class AtLeast:
         ranked = sorted((part.decider for part in self.parts), key=standing)
         verdict = self.verdict
         alike = [(place, one) for place, one in enumerate(ranked) if one.verdict == verdict]
-        return min(
-            alike, key=lambda pair: (np.isnan(pair[1].published), abs(pair[0] + 1 - self.count))
-        )[1]
+
+        def preference(pair: tuple[int, Comparison]) -> tuple[bool, bool, int]:
+            place, one = pair
+            return one.is_condition, bool(np.isnan(one.published)), abs(place + 1 - self.count)
+
+        return min(alike, key=preference)[1]
 
     def comparisons(self) -> Iterator[Comparison]:
         for part in self.parts:
@@ -158,6 +162,7 @@ class Claim:
     test: str  # the rule in words
     rule: Callable[[Evidence], Rule]
     synthetic: bool = False  # tested on the synthetic problem, not on the paper's data
+    remark_on_table: Callable[[Evidence], str] | None = None  # what else the paper's table shows
 
 
 def every(parts: Iterable[Rule]) -> AtLeast:

@@ -13,6 +13,17 @@ from sparsenmf.pipeline.stages.piano_parts import parts, spans
 _LABELS = ("own", "truth")
 
 
+def _strengths(
+    bounds: np.ndarray, scope: str, learnt: np.ndarray, activations: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    return np.hstack(
+        [
+            salience(dictionary, activations[:, frames], keys)
+            for frames, dictionary, keys in parts(bounds, scope, learnt, labels)
+        ]
+    )
+
+
 def score(
     factors: Path,
     refit: Path,
@@ -32,14 +43,7 @@ def score(
     gammas = np.arange(lowest_db, highest_db + step_db * 1e-6, step_db).round(6)
     swept = []
     for name in _LABELS:
-        strengths = np.hstack(
-            [
-                salience(dictionary, activations[:, frames], keys)
-                for frames, dictionary, keys in parts(
-                    known["bounds"], scope, learnt, labelled[name]
-                )
-            ]
-        )
+        strengths = _strengths(known["bounds"], scope, learnt, activations, labelled[name])
         largest = float(strengths.max()) if maximum == "all" else None
         swept.append(
             [
@@ -53,7 +57,7 @@ def score(
 
 
 def show_first_piece(
-    factors: Path, refit: Path, pitches: Path, truth: Path, example: Path, scope: str
+    factors: Path, refit: Path, pitches: Path, truth: Path, example: Path, scope: str, maximum: str
 ) -> None:
     """What the pictures need of one cell."""
     learnt = load_arrays(factors, "dictionary", "solver")
@@ -61,7 +65,8 @@ def show_first_piece(
     own = load_arrays(pitches, "own")["own"]
     _, dictionary, keys = next(parts(known["bounds"], scope, learnt["dictionary"], own))
     frames = spans(known["bounds"], "piece")[0]
-    activations = load_arrays(refit, "activations")["activations"][:, frames]
+    activations = load_arrays(refit, "activations")["activations"]
+    strengths = _strengths(known["bounds"], scope, learnt["dictionary"], activations, own)
     save_arrays(
         example,
         solver=learnt["solver"],
@@ -69,6 +74,7 @@ def show_first_piece(
         dictionary=dictionary,
         pitches=keys,
         centres=centres()[: len(dictionary)],
-        salience=salience(dictionary, activations, keys),
+        salience=strengths[:, frames],
+        maximum=(strengths if maximum == "all" else strengths[:, frames]).max(),
         roll=known["roll"][:, frames],
     )

@@ -125,7 +125,7 @@ def piano_roll(example: Mapping[str, np.ndarray], table: pd.DataFrame) -> Figure
     solver, salience, truth = str(example["solver"]), example["salience"], example["roll"] > 0
     cells = table[(table["solver"] == solver) & (table["atoms"] == len(example["pitches"]))]
     gamma = cells["gamma_db"].iloc[0]
-    heard = (salience > 0) & (salience >= salience.max() * 10 ** (gamma / 20))
+    heard = (salience > 0) & (salience >= example["maximum"] * 10 ** (gamma / 20))
     outcomes = [heard & truth, ~heard & truth, heard & ~truth]
     hits, misses, false_alarms = (outcome.sum() for outcome in outcomes)
     title = f"Piano: {example['piece']} transcribed by {label(solver)}"
