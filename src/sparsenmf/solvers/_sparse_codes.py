@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from sparsenmf.solvers._jit import kernel
+from sparsenmf.solvers._jit import ZERO, kernel
+
+GROUP = 5  # atoms that share a pass over a sample; the default L
 
 
 class SparseCodes:
@@ -49,3 +51,58 @@ def used_places(values: np.ndarray) -> int:
     while size and values[size - 1] == 0:
         size -= 1
     return size
+
+
+@kernel
+def five_atoms(atoms: np.ndarray, chosen: np.ndarray, first: int, end: int) -> tuple:
+    """The atoms in five places from ``first``. The one before ``end`` fills any that are left."""
+    last = end - 1
+    return (
+        atoms[chosen[first]],
+        atoms[chosen[min(first + 1, last)]],
+        atoms[chosen[min(first + 2, last)]],
+        atoms[chosen[min(first + 3, last)]],
+        atoms[chosen[min(first + 4, last)]],
+    )
+
+
+@kernel
+def five_values(values: np.ndarray, first: int) -> tuple:
+    """The weights in five places from ``first``, with zeros past the end."""
+    left = values.size - first
+    return (
+        values[first],
+        values[first + 1] if left > 1 else ZERO,
+        values[first + 2] if left > 2 else ZERO,
+        values[first + 3] if left > 3 else ZERO,
+        values[first + 4] if left > 4 else ZERO,
+    )
+
+
+@kernel
+def match_atoms(
+    matches: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, vector: np.ndarray
+) -> None:
+    """The inner product of ``vector`` with each chosen atom, five to a pass."""
+    for first in range(0, matches.size, GROUP):
+        a, b, c, d, e = five_atoms(atoms, chosen, first, matches.size)
+        on_a = on_b = on_c = on_d = on_e = ZERO
+        for m in range(vector.size):
+            on_a += a[m] * vector[m]
+            on_b += b[m] * vector[m]
+            on_c += c[m] * vector[m]
+            on_d += d[m] * vector[m]
+            on_e += e[m] * vector[m]
+        found = (on_a, on_b, on_c, on_d, on_e)
+        for place in range(min(GROUP, matches.size - first)):
+            matches[first + place] = found[place]
+
+
+@kernel
+def add_atoms(total: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray) -> None:
+    """``total += Ax``, five atoms to a pass."""
+    for first in range(0, values.size, GROUP):
+        a, b, c, d, e = five_atoms(atoms, chosen, first, values.size)
+        u, v, w, x, y = five_values(values, first)
+        for m in range(total.size):
+            total[m] += u * a[m] + v * b[m] + w * c[m] + x * d[m] + y * e[m]

@@ -4,7 +4,14 @@ import numpy as np
 
 from sparsenmf.solvers._blocks import padded, samples_of
 from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
-from sparsenmf.solvers._sparse_codes import SparseCodes, used_places
+from sparsenmf.solvers._sparse_codes import (
+    GROUP,
+    SparseCodes,
+    add_atoms,
+    five_atoms,
+    five_values,
+    used_places,
+)
 from sparsenmf.solvers._vector_math import add_scaled, dot
 
 _LEAST_ENTRY = 1e-17
@@ -20,17 +27,10 @@ def root_levels(data: np.ndarray, block: slice) -> np.ndarray:
 def build_model(
     model: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray, floor: np.float32
 ) -> None:
-    """z = Ax + floor, gathering three atoms a pass."""
+    """z = Ax + floor."""
     for m in range(model.size):
         model[m] = floor
-    whole = values.size - values.size % 3
-    for place in range(0, whole, 3):
-        a, b, c = atoms[chosen[place]], atoms[chosen[place + 1]], atoms[chosen[place + 2]]
-        x, y, w = values[place], values[place + 1], values[place + 2]
-        for m in range(model.size):
-            model[m] += x * a[m] + y * b[m] + w * c[m]
-    for place in range(whole, values.size):
-        add_scaled(model, values[place], atoms[chosen[place]])
+    add_atoms(model, atoms, chosen, values)
 
 
 @kernel
@@ -61,6 +61,41 @@ def step_values(
     for place in range(values.size):
         match = dot(atoms[chosen[place]], ratios)
         values[place] *= match * match
+
+
+@kernel
+def refit(
+    cells: np.ndarray,
+    levels: np.ndarray,
+    atoms: np.ndarray,
+    chosen: np.ndarray,
+    values: np.ndarray,
+    floor: np.float32,
+    updates: int,
+) -> None:
+    """``step_values`` several times. Up to five atoms take one pass that stays in registers."""
+    if values.size > GROUP:
+        for _ in range(updates):
+            measure(cells, levels, atoms, chosen, values, floor)
+            step_values(cells, atoms, chosen, values)
+        return
+    a, b, c, d, e = five_atoms(atoms, chosen, 0, values.size)
+    u, v, w, x, y = five_values(values, 0)
+    for _ in range(updates):
+        on_a = on_b = on_c = on_d = on_e = ZERO
+        for m in range(levels.size):
+            model = floor + u * a[m] + v * b[m] + w * c[m] + x * d[m] + y * e[m]
+            ratio = levels[m] * (ONE / np.sqrt(model))
+            on_a += a[m] * ratio
+            on_b += b[m] * ratio
+            on_c += c[m] * ratio
+            on_d += d[m] * ratio
+            on_e += e[m] * ratio
+        u, v, w = u * on_a * on_a, v * on_b * on_b, w * on_c * on_c
+        x, y = x * on_d * on_d, y * on_e * on_e
+    fitted = (u, v, w, x, y)
+    for place in range(values.size):
+        values[place] = fitted[place]
 
 
 @kernel

@@ -10,16 +10,16 @@ import numpy as np
 from sparsenmf.solvers import _divergence, hellinger
 from sparsenmf.solvers._blocks import map_blocks, padded, scratch, sum_blocks
 from sparsenmf.solvers._costs import RELATIVE_FLOOR, model_floor
-from sparsenmf.solvers._jit import ONE, kernel
+from sparsenmf.solvers._jit import kernel
 from sparsenmf.solvers._options import Count, CountOrZero
 from sparsenmf.solvers._sparse_codes import SparseCodes, best_new_atom
 from sparsenmf.solvers._sparse_hellinger import (
     build_model,
     gather_terms,
     measure,
+    refit,
     root_levels,
     step_dictionary,
-    step_values,
 )
 
 COST = "hellinger"
@@ -104,11 +104,7 @@ def _grow(
         chosen[n, size], values[n, size] = best, scores[n, best] * scores[n, best]
         sizes[n] = size + 1
         weights = values[n, : size + 1]
-        for _ in range(refits if size else 0):
-            build_model(cells, atoms, chosen[n], weights, floor)
-            for m in range(cells.size):
-                cells[m] = levels[n, m] * (ONE / np.sqrt(cells[m]))
-            step_values(cells, atoms, chosen[n], weights)
+        refit(cells, levels[n], atoms, chosen[n], weights, floor, refits if size else 0)
         if size + 1 < chosen.shape[1]:
             build_model(cells, atoms, chosen[n], weights, floor)
             for m in range(cells.size):

@@ -13,7 +13,7 @@ from sparsenmf.solvers._jit import TINY, ZERO, kernel
 from sparsenmf.solvers._options import Count
 from sparsenmf.solvers._pursuit import pursue
 from sparsenmf.solvers._scaling import normalize_atoms
-from sparsenmf.solvers._sparse_codes import SparseCodes
+from sparsenmf.solvers._sparse_codes import SparseCodes, add_atoms, match_atoms
 from sparsenmf.solvers._vector_math import add_scaled, dot
 
 COST = "euclidean"
@@ -96,16 +96,17 @@ def _update_codes(
     """X <- X A'S / A'AX on the active entries; returns XS' and XX'."""
     cross, usage = np.zeros(atoms.shape, np.float32), np.zeros(gram.shape, np.float32)
     places = chosen.shape[1]
-    fitted = np.empty(places, np.float32)
+    fitted, matches = np.empty(places, np.float32), np.empty(places, np.float32)
     for n in range(len(samples)):
         sample = samples[n]
+        match_atoms(matches, atoms, chosen[n], sample)
         for i in range(places):
             fitted[i] = ZERO
             for j in range(places):
                 fitted[i] += gram[chosen[n, i], chosen[n, j]] * values[n, j]
         for i in range(places):
             if values[n, i] > 0:
-                values[n, i] *= dot(atoms[chosen[n, i]], sample) / max(fitted[i], TINY)
+                values[n, i] *= matches[i] / max(fitted[i], TINY)
                 add_scaled(cross[chosen[n, i]], values[n, i], sample)
         for i in range(places):
             for j in range(places):
@@ -118,8 +119,7 @@ def _cost(samples: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np
     residual, total = np.empty(atoms.shape[1], np.float32), 0.0
     for n in range(len(samples)):
         for m in range(residual.size):
-            residual[m] = samples[n, m]
-        for place in range(chosen.shape[1]):
-            add_scaled(residual, -values[n, place], atoms[chosen[n, place]])
+            residual[m] = -samples[n, m]
+        add_atoms(residual, atoms, chosen[n], values[n])
         total += dot(residual, residual)
     return total / 2
