@@ -15,6 +15,8 @@ from sparsenmf import factorize, project_sparseness
 from sparsenmf.starts import random_start
 
 INNER, OUTER = 5, 7
+# For each sub-problem. gpsr_bb also needs a first gradient; psop needs Gx and Gg at each step.
+_GRAM_PRODUCTS = {"opl": INNER, "gpsr_bb": INNER + 1, "psop": 2 * INNER}
 
 
 def _contest(inputs: Inputs, solver: str, rank: int, per_outer: int = 1, **options: Any) -> Contest:
@@ -59,7 +61,10 @@ def against_numpy(solver: str, target: float, inputs: Inputs) -> Iterator[Row]:
     step = getattr(numpy_digits, solver)
     rival = Side("NumPy", partial(numpy_digits.alternate, step, contest.data, contest.start, INNER))
     work = f"`{solver}`, rank {rank}"
-    yield from contest.rows(work, [rival], inputs.repeats, OUTER, speed_up=target)
+    products = euclidean_products(contest.data, *contest.start, _GRAM_PRODUCTS[solver])
+    yield from contest.rows(
+        work, [rival], inputs.repeats, OUTER, speed_up=target, products=products
+    )
 
 
 def projection(inputs: Inputs) -> Iterator[Row]:

@@ -50,6 +50,8 @@ def divergence_products(
     return for_activations + ([] if fixed_dictionary else [model, *[(x, s.T)] * weights])
 
 
-def euclidean_products(y: np.ndarray, a: np.ndarray, x: np.ndarray) -> list[Product]:
-    """G, C and GX for each of the two sub-problems."""
-    return [(a.T, a), (a.T, y), (a.T @ a, x), (x, x.T), (x, y.T), (x @ x.T, a.T)]
+def euclidean_products(
+    y: np.ndarray, a: np.ndarray, x: np.ndarray, steps: int = 1
+) -> list[Product]:
+    """G and C for each of the two sub-problems, and GX for each step on them."""
+    return [(a.T, a), (a.T, y), (x, x.T), (x, y.T), *[(a.T @ a, x), (x @ x.T, a.T)] * steps]

@@ -17,7 +17,7 @@ from sparsenmf.piano.erbt import erbt_file
 from sparsenmf.solvers import find_solver
 from sparsenmf.starts import Factors, random_start
 
-ITERATIONS = 4
+ITERATIONS = 7
 
 
 def _from_random(inputs: Inputs, solver: str, rank: int) -> Contest:
@@ -85,7 +85,9 @@ def greedy(solver: str, inputs: Inputs) -> Iterator[Row]:
         contest = _after_warm_up(inputs, solver, rank)
         rival = Side("NumPy", partial(getattr(numpy_piano, solver), contest.data, contest.start[0]))
         work = f"`{solver}`, {rank} atoms, 2 iterations"
-        yield from contest.rows(work, [rival], inputs.repeats, 2, speed_up=5)
+        scores = [(contest.data.T, contest.start[0])]
+        scores *= find_solver(solver).options["max_atoms"] if solver == "hsc" else 1
+        yield from contest.rows(work, [rival], inputs.repeats, 2, speed_up=5, products=scores)
 
 
 def hit(inputs: Inputs) -> Iterator[Row]:

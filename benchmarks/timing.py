@@ -59,6 +59,7 @@ def race(
 
     With ``per_iteration`` a run of one iteration is subtracted, which removes each side's
     checks and set-up: in a short run they would count for far more than in a real one.
+    An untimed run comes first, or the page faults of a side's first call would be subtracted too.
     Of the sides named in ``rivals`` only the fastest counts, so one far behind is timed once.
     """
 
@@ -75,6 +76,8 @@ def race(
         return Timing(side, seconds, first, result)
 
     with threadpool_limits(1):
+        for side in sides if per_iteration else ():
+            side.run(1)
         laps = {side.name: [measure(side)] for side in sides}
         best = min((laps[name][0].seconds for name in rivals), default=0)
         behind = {name for name in rivals if laps[name][0].seconds > _FAR_BEHIND * best > 0}

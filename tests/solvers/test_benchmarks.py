@@ -56,7 +56,7 @@ def test_rivals_reach_the_same_cost_and_the_page_is_rewritten(bench, inputs, tmp
     again = rows[rows.group == "opl"].assign(figure=123.0)
     merged = bench.suite.with_stored(again, tmp_path / "results" / "speed.tsv")
     assert merged.work.tolist() == rows.work.tolist()
-    assert merged.figure[merged.group == "opl"].tolist() == [123]
+    assert set(merged.figure[merged.group == "opl"]) == {123}
 
 
 def test_a_rival_that_does_less_work_is_caught(bench, inputs):
@@ -94,4 +94,4 @@ def test_a_race_subtracts_set_up_and_repeats_only_close_rivals(bench):
     sides = [bench.timing.Side(entry[0], partial(work, *entry)) for entry in times]
     timings = bench.timing.race(sides, 2, 5, per_iteration=True, rivals="abc", clock=clock)
     assert [timing.seconds for timing in timings.values()] == [4, 5, 9]
-    assert "".join(name for name, _ in laps) == "aabbccaabb"
+    assert "".join(name for name, _ in laps) == "abc" + "aabbcc" + "aabb"
