@@ -56,7 +56,7 @@ digits:
       - {inner: 6, outer: 8, per_digit: 5}
       - {inner: 6, outer: 8, per_digit: 8}
   controls: {blur_sigma: 1.0, pca_components: 50}
-  timing: {repeats: 5}
+  timing: {repeats: 15}
 
 piano:
   edition: compact # or official, demo, or own with a path
@@ -81,6 +81,8 @@ synthetic: {seeds: 20, dimensions: 3, points: 300, scatter_deg: 5, iterations: 5
 sensitivity:
   - {setting: digits.dictionary_sparseness, values: [0.7, 0.9], runs: 5}
   - {setting: digits.activation_sparseness, values: [0.3, 0.7], runs: 10}
+  - {setting: digits.normalize, values: [false], runs: 5}
+  - {setting: options.scwa.warm, values: [true], runs: 5}
   - {setting: options.hit.warmup, values: [10, 60], cells: [joint-88, joint-264]}
   - {setting: options.hit.delta, values: [0.01, 0.04], cells: [joint-88, joint-264, piece-88]}
   - {setting: options.hit.iterations, values: [75], cells: [joint-88, joint-264]}

@@ -79,7 +79,7 @@ def cost_against_time(timings: pd.DataFrame, costs: Mapping[str, str]) -> Figure
     """One panel for each cost function; ``costs`` names each solver's."""
     means = timings.groupby(["solver", "iteration"], as_index=False)[["seconds", "cost"]].mean()
     groups = means.groupby(means["solver"].map(costs))
-    figure = new_figure("Piano: cost against time", 3.0)
+    figure = new_figure("Piano: cost against time", 3.3)
     panels = figure.subplots(1, len(groups), squeeze=False)[0]
     for axes, (cost, rows) in zip(panels, groups, strict=True):
         for solver, trace in rows.groupby("solver"):
@@ -87,8 +87,8 @@ def cost_against_time(timings: pd.DataFrame, costs: Mapping[str, str]) -> Figure
         axes.set(title=_COST_NAMES.get(cost, cost), xlabel="CPU time (s)", xlim=(0, None))
         log_axis(axes, "y")
         axes.grid()
-        solver_legend(axes, in_paper_order(rows["solver"]), "upper right")
     panels[0].set_ylabel("Cost (sum over bins and frames)")
+    solver_legend(figure, in_paper_order(means["solver"]), "outside lower center", 5)
     return figure
 
 
