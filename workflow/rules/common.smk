@@ -112,6 +112,10 @@ def solver_options(name):
 
 
 def prepare_run():
+    if workflow.local_exec:
+        # Snakemake's limiter polls once a second for every job that has ended, which soon takes
+        # most of a core. No option turns it off, and only a cluster needs it.
+        workflow.scheduler.job_rate_limiter = None
     for partial in Path(RUN).rglob(".partial-*.*"):  # left by jobs that were killed
         partial.unlink(missing_ok=True)
     for notice in PLAN.notices:
