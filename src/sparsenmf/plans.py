@@ -28,7 +28,9 @@ class Plan:
     def warn_if_unconverged(self, costs: Sequence[float], category: type[Warning]) -> None:
         if self.tolerance and len(costs) > 1 and len(costs) == self.iterations:
             change = abs(costs[-2] - costs[-1])
-            if change > self.tolerance * costs[-2]:
+            # The cost of an exact fit shrinks by a steady share for ever.
+            is_exact = costs[-1] <= self.tolerance * costs[0]
+            if change > self.tolerance * costs[-2] and not is_exact:
                 option = "iterations" if "iterations" in self.options else "outer"
                 warnings.warn(
                     f"{self.solver.name} had not converged after {len(costs)} iterations. "

@@ -6,7 +6,11 @@ from sparsenmf.solvers._blocks import LANES, map_blocks, padded, scratch
 from sparsenmf.solvers._jit import ONE, ZERO, kernel
 from sparsenmf.solvers._newton import cell_weights, newton_step
 from sparsenmf.solvers._scaling import normalize_atoms
+from sparsenmf.solvers._tiles import prefetch
 from sparsenmf.solvers._vector_math import logarithm
+
+_AHEAD = 12  # active frames
+_CACHE_LINE = 64  # bytes; a row of a strip fills two
 
 
 def sweep_dictionary(
@@ -77,6 +81,8 @@ def _sweep_strip(
     for k in range(len(atoms)):
         gradient[:], curvature[:] = 0, 0
         for entry in range(starts[k], starts[k + 1]):
+            _fetch_ahead(levels, frames, entry)
+            _fetch_ahead(model, frames, entry)
             n, x = frames[entry], values[entry]
             for m in range(width):
                 r, h = cell_weights(levels[n, m], max(model[n, m], floor), is_hellinger)
@@ -102,9 +108,19 @@ def _spread(
 ) -> None:
     """Add an atom, or a change to it, to the frames in which it is active."""
     for entry in range(first, end):
+        _fetch_ahead(model, frames, entry)
         n, x = frames[entry], values[entry]
         for m in range(atom.size):
             model[n, m] += x * atom[m]
+
+
+@kernel
+def _fetch_ahead(strip: np.ndarray, frames: np.ndarray, entry: int) -> None:
+    """Active frames are scattered, and the strips of a long recording outgrow the cache."""
+    frame = np.int64(frames[min(entry + _AHEAD, frames.size - 2)])
+    row = np.int64(strip.ctypes.data) + frame * strip.strides[0]
+    prefetch(row)
+    prefetch(row + _CACHE_LINE)
 
 
 @kernel
