@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,12 +15,16 @@ TABLES = [f"results/demo/tables/{paper}.tsv" for paper in ("digits", "piano")]
 
 
 def kill_during(checkout, rule, how):
-    """Signal the whole run as its second job of ``rule`` starts; return the jobs that finished."""
+    """Signal the whole run during its second job of ``rule``; return the jobs that finished."""
     process = checkout.start(*TABLES, cores=1)
     seen = ""
     for line in process.stdout:
         seen += line
         if seen.count(f"localrule {rule}:") == 2 and line.startswith("    resources"):
+            # Snakemake can miss a Ctrl-C that lands while it dispatches, so let the job begin.
+            log = checkout.root / re.findall(r"    log: (.+)", seen)[-1]
+            while not log.exists() and process.poll() is None:
+                time.sleep(0.01)
             os.killpg(process.pid, how)
             break
     process.communicate(timeout=120)
