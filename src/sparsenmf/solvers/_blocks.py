@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 LANES = 32  # rows of a multiple of this leave vector loops no remainder
-_CACHE_LINE = 64
+CACHE_LINE = 64  # bytes
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 _buffers = threading.local()
 
@@ -103,9 +103,9 @@ def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) ->
     if buffer is None or buffer.shape != shape or buffer.dtype != dtype:
         size = math.prod(shape) * np.dtype(dtype).itemsize
         raw = None if buffer is None else buffer.base
-        if raw is None or raw.size < size + _CACHE_LINE:
-            raw = np.empty(size + _CACHE_LINE, np.uint8)
-        offset = -raw.ctypes.data % _CACHE_LINE
+        if raw is None or raw.size < size + CACHE_LINE:
+            raw = np.empty(size + CACHE_LINE, np.uint8)
+        offset = -raw.ctypes.data % CACHE_LINE
         buffer = buffers[name] = raw[offset : offset + size].view(dtype).reshape(shape)
     return buffer
 

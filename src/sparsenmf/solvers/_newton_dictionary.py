@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import LANES, map_blocks, padded, scratch
+from sparsenmf.solvers._blocks import CACHE_LINE, LANES, map_blocks, padded, scratch
 from sparsenmf.solvers._jit import ONE, ZERO, kernel
 from sparsenmf.solvers._newton import cell_weights, newton_step
 from sparsenmf.solvers._scaling import normalize_atoms
@@ -10,7 +10,6 @@ from sparsenmf.solvers._tiles import prefetch
 from sparsenmf.solvers._vector_math import logarithm
 
 _AHEAD = 12  # active frames
-_CACHE_LINE = 64  # bytes; a row of a strip fills two
 
 
 def sweep_dictionary(
@@ -120,7 +119,7 @@ def _fetch_ahead(strip: np.ndarray, frames: np.ndarray, entry: int) -> None:
     frame = np.int64(frames[min(entry + _AHEAD, frames.size - 2)])
     row = np.int64(strip.ctypes.data) + frame * strip.strides[0]
     prefetch(row)
-    prefetch(row + _CACHE_LINE)
+    prefetch(row + CACHE_LINE)  # a row of a strip fills two lines
 
 
 @kernel

@@ -6,7 +6,7 @@ Other processors and other shapes go to BLAS, where the tiles gain nothing or ar
 import numpy as np
 from numba.core.codegen import get_host_cpu_features
 
-from sparsenmf.solvers._blocks import scratch
+from sparsenmf.solvers._blocks import CACHE_LINE, scratch
 from sparsenmf.solvers._jit import kernel
 from sparsenmf.solvers._tiles import (
     INNER_COLUMNS,
@@ -23,7 +23,6 @@ from sparsenmf.solvers._tiles import (
 _FEATURES = set(get_host_cpu_features().split(","))
 _TILES_WIN = {"+avx2", "+fma"} <= _FEATURES and "+avx512f" not in _FEATURES
 _MAX_ROWS, _MAX_DEPTH = 128, 512  # beyond these the operands leave the cache
-_CACHE_LINE = 64
 
 
 def _suits_tiles(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> bool:
@@ -74,7 +73,7 @@ def _by_inner_tiles(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> Non
     """``left @ right.T``. Later rows of ``right`` are fetched while these are worked on."""
     (rows, depth), columns = left.shape, out.shape[1]
     step = 4 * depth
-    lines_a_tile = INNER_COLUMNS * step * INNER_ROWS // (_CACHE_LINE * rows) + 1
+    lines_a_tile = INNER_COLUMNS * step * INNER_ROWS // (CACHE_LINE * rows) + 1
     for first_column in range(0, columns, INNER_COLUMNS):
         j = min(first_column, columns - INNER_COLUMNS)
         samples = np.intp(right.ctypes.data) + j * step
@@ -83,7 +82,7 @@ def _by_inner_tiles(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> Non
             i = min(first_row, rows - INNER_ROWS)
             for _ in range(lines_a_tile):
                 prefetch(ahead)
-                ahead += _CACHE_LINE
+                ahead += CACHE_LINE
             source = np.intp(left.ctypes.data) + i * step
             target = np.intp(out.ctypes.data) + 4 * (i * columns + j)
             inner_tile(source, samples, step, target, 4 * columns, depth // LANES)
