@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from benchmarks.inputs import ROOT, Inputs
 from benchmarks.timing import Row, Side, race
-from sparsenmf.factorization import warm_up
+from sparsenmf.core.factorization import load_kernels
 
 RECORD = ROOT / "results" / "reference" / "usage.json"
 _FIRST_CALL = "import sparsenmf; sparsenmf.factorize([[1, 2], [3, 4]], 1, 'kl')"
@@ -26,7 +26,7 @@ def _timed(work: str, arguments: list[str], target: float, repeats: int) -> Row:
 
 
 def start_up(inputs: Inputs) -> Iterator[Row]:
-    warm_up("kl")
+    load_kernels("kl")
     yield _timed("`import sparsenmf`", ["-c", "import sparsenmf"], 0.5, inputs.repeats)
     yield _timed("import and a first `factorize`", ["-c", _FIRST_CALL], math.nan, inputs.repeats)
 

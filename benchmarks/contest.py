@@ -12,10 +12,10 @@ from benchmarks import limit
 from benchmarks.peers import Run, is_installed
 from benchmarks.timing import Row, Side, Timing, duration, race
 from sparsenmf import factorize
-from sparsenmf.factorization import warm_up
+from sparsenmf.core.factorization import load_kernels
+from sparsenmf.core.starts import Factors
 from sparsenmf.solvers import find_solver
-from sparsenmf.solvers._costs import total_cost
-from sparsenmf.starts import Factors
+from sparsenmf.solvers.loops.costs import total_cost
 
 OURS = "sparsenmf"
 _DICTIONARY_FIRST = ("kl", "itakura_saito", "hellinger")
@@ -53,7 +53,7 @@ class Contest:
         return result.dictionary, result.activations
 
     def ours(self, name: str = OURS, threads: int = 1) -> Side:
-        warm_up(self.solver)
+        load_kernels(self.solver)
         return Side(name, partial(self.solve, threads=threads))
 
     def peer(self, name: str, make: Callable[..., Run], **settings: Any) -> list[Side]:

@@ -12,7 +12,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.limit import euclidean_products
 from benchmarks.timing import Row, Side, race
 from sparsenmf import factorize, project_sparseness
-from sparsenmf.starts import random_start
+from sparsenmf.core.starts import random_start
 
 INNER, OUTER = 5, 7
 # For each sub-problem. gpsr_bb also needs a first gradient; psop needs Gx and Gg at each step.

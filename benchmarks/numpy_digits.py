@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sparsenmf.starts import Factors
+from sparsenmf.core.starts import Factors
 
 Step = Callable[[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray]
 _TINY = np.float32(1e-36)

@@ -6,7 +6,7 @@ They touch active atoms only, and take frames in blocks so that temporaries stay
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparsenmf.starts import Factors
+from sparsenmf.core.starts import Factors
 
 _BLOCK = 256
 _MAX_ATOMS = 5

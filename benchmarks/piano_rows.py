@@ -12,10 +12,10 @@ from benchmarks.contest import OURS, Contest, speed_up_row
 from benchmarks.inputs import EXCERPT_SECONDS, Inputs
 from benchmarks.limit import divergence_products
 from benchmarks.timing import Row, Side, duration, race
+from sparsenmf.core.starts import Factors, random_start
 from sparsenmf.data.audio import check_audio
 from sparsenmf.piano.erbt import erbt_file
 from sparsenmf.solvers import find_solver
-from sparsenmf.starts import Factors, random_start
 
 ITERATIONS = 7
 

@@ -17,7 +17,7 @@ import soundfile
 from benchmarks.inputs import Inputs
 from benchmarks.timing import Row, Side, duration, race
 from sparsenmf import factorize
-from sparsenmf.factorization import warm_up
+from sparsenmf.core.factorization import load_kernels
 from sparsenmf.piano.erbt import erbt_file
 from sparsenmf.solvers import find_solver
 
@@ -57,7 +57,7 @@ def _factorize(data: np.ndarray, rank: int, solver: str, options: dict[str, Any]
 def _solver_curve(
     solver: str, options: dict[str, Any], path: Path, shape: tuple, rank: int, repeats: int
 ) -> list[dict[str, Any]]:
-    warm_up(solver)
+    load_kernels(solver)
     own, points = {"interpreter_mb": _peak_mb()}, []
     # Pages count once they are written, so each size adds only its own copies.
     copies = np.empty((max(MULTIPLES), shape[1], shape[0]), np.float32)
@@ -98,7 +98,7 @@ def _in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
 def measure_curves(inputs: Inputs) -> pd.DataFrame:
     points, path = [], inputs.scratch / "matrix.float32"
     for solver, options in SOLVERS.items():
-        warm_up(solver)
+        load_kernels(solver)
         on_digits = "outer" in find_solver(solver).options
         data = inputs.digits if on_digits else inputs.spectrogram
         rank = (inputs.digit_ranks if on_digits else inputs.piano_ranks)[0]

@@ -15,8 +15,8 @@ from support.plain_problems import assert_near, model_of, plain_cost, problem, s
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sparsenmf import InputError, factorize
+from sparsenmf.core.starts import nndsvd_start, random_start
 from sparsenmf.solvers import find_solver, solver_names
-from sparsenmf.starts import nndsvd_start, random_start
 
 DATA, ATOMS, USAGE = problem(12, 40, 3)
 

@@ -8,12 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sparsenmf.core.factorization import Factorization, factorize
+    from sparsenmf.core.rank import select_rank
     from sparsenmf.errors import InputError
     from sparsenmf.estimator import NMF
-    from sparsenmf.factorization import Factorization, factorize
     from sparsenmf.piano.erbt import erbt
-    from sparsenmf.rank import select_rank
-    from sparsenmf.solvers._hoyer import project_sparseness
+    from sparsenmf.solvers.loops.hoyer import project_sparseness
 
 __all__ = [
     "NMF",
@@ -27,12 +27,12 @@ __all__ = [
 
 _HOMES = {
     "NMF": "estimator",
-    "Factorization": "factorization",
+    "Factorization": "core.factorization",
     "InputError": "errors",
     "erbt": "piano.erbt",
-    "factorize": "factorization",
-    "project_sparseness": "solvers._hoyer",
-    "select_rank": "rank",
+    "factorize": "core.factorization",
+    "project_sparseness": "solvers.loops.hoyer",
+    "select_rank": "core.rank",
 }
 
 

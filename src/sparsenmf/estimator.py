@@ -13,12 +13,12 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from tqdm.auto import tqdm
 
-from sparsenmf.encoding import encode
+from sparsenmf.core.checks import checked_count, checked_matrix
+from sparsenmf.core.defaults import Choice, choose_solver
+from sparsenmf.core.encoding import encode
+from sparsenmf.core.factorization import factorize
 from sparsenmf.errors import InputError, unknown_name
-from sparsenmf.factorization import factorize
-from sparsenmf.matrix_checks import checked_count, checked_matrix
-from sparsenmf.plans import Plan, make_plan
-from sparsenmf.solvers import find_solver, solver_names
+from sparsenmf.solvers import working_solvers
 
 _INITS = ("random", "nndsvd", "custom")
 _FLOATS = [np.float64, np.float32]
@@ -101,7 +101,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def set_params(self, **params: Any) -> Self:
         """Set parameters or solver options. ``fit`` checks that the options suit the solver."""
         if new := params.keys() - self.get_params().keys():
-            known = {option for name in solver_names() for option in find_solver(name).options}
+            known = {option for solver in working_solvers() for option in solver.options}
             if unknown := new - known:
                 raise unknown_name("parameter", min(unknown), known | self.get_params().keys())
             self._options = self._options | dict.fromkeys(new)
@@ -149,7 +149,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return -self._squared_error(X, self._encode(X)) / math.prod(X.shape)
 
     def _fit(self, X: Any, W: Any, H: Any) -> np.ndarray:
-        plan = self._plan()
+        choice = self._choice()
         if self.init not in _INITS:
             raise unknown_name("init", self.init, _INITS)
         if (self.init == "custom") != (H is not None) or (W is not None and H is None):
@@ -162,25 +162,25 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         X = self._checked(X, reset=True)
         if self.dictionary is None:
-            self.components_, self.costs_ = self._learn(X, plan, W, H)
+            self.components_, self.costs_ = self._learn(X, choice, W, H)
         else:
             self.components_ = self._checked_atoms(self.dictionary, "dictionary")
             self.costs_ = np.empty(0)
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_iter_ = len(self.costs_)
-        self._encoder = plan.solver.name, plan.encoding_options(self.n_iter_)
+        self._encoder = choice.solver.name, choice.encoding_options(self.n_iter_)
         activations = self._encode(X)
         self.reconstruction_err_ = math.sqrt(self._squared_error(X, activations))
         return activations
 
-    def _plan(self) -> Plan:
+    def _choice(self) -> Choice:
         # An unset option of another solver is harmless, and lets one grid span several solvers.
         unset = [name for name, value in self._options.items() if value is None]
         NMF().set_params(**dict.fromkeys(unset))  # still refuses a misspelt one
         options = {name: value for name, value in self._options.items() if name not in unset}
-        return make_plan(self.solver, options, self.tol)
+        return choose_solver(self.solver, options, self.tol)
 
-    def _learn(self, X: Any, plan: Plan, W: Any, H: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _learn(self, X: Any, choice: Choice, W: Any, H: Any) -> tuple[np.ndarray, np.ndarray]:
         start: Any = self.init
         if H is not None:
             H = self._checked_atoms(H, "H")
@@ -193,7 +193,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
 
-        with tqdm(desc=plan.solver.name, total=plan.iterations, disable=not self.verbose) as bar:
+        with tqdm(
+            desc=choice.solver.name, total=choice.iterations, disable=not self.verbose
+        ) as bar:
 
             def report(iteration: int, cost: float, atoms: np.ndarray, uses: np.ndarray) -> None:
                 bar.update()
@@ -203,14 +205,14 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             result = factorize(
                 X.T,
                 rank,
-                plan.solver.name,
+                choice.solver.name,
                 seed,
                 start=start,
-                tolerance=plan.tolerance,
+                tolerance=choice.tolerance,
                 callback=report,
-                **plan.options,
+                **choice.options,
             )
-        plan.warn_if_unconverged(result.costs.tolist(), ConvergenceWarning)
+        choice.warn_if_unconverged(result.costs.tolist(), ConvergenceWarning)
         return result.dictionary.T.astype(X.dtype), result.costs
 
     def _checked(self, X: Any, reset: bool) -> Any:

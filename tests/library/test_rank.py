@@ -4,7 +4,7 @@ import scipy.sparse
 from matplotlib.figure import Figure
 
 from sparsenmf import InputError, select_rank
-from sparsenmf.completion import predict_hidden
+from sparsenmf.core.completion import predict_hidden
 
 
 def planted(rank, noise=0.1, density=0.5, shape=(70, 120)):

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 from support.plain_problems import problem
 
-from sparsenmf.starts import random_start
+from sparsenmf.core.starts import random_start
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -7,7 +7,7 @@ from support import plain_piano
 from support.plain_problems import assert_near, plain_cost, problem
 
 from sparsenmf import InputError, factorize
-from sparsenmf.encoding import encode
+from sparsenmf.core.encoding import encode
 from sparsenmf.solvers import find_solver
 
 DATA, ATOMS, _ = problem(37, 401, 7)

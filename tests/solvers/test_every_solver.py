@@ -5,8 +5,8 @@ import pytest
 from support.plain_problems import assert_near, model_of, plain_cost, problem, short_options
 
 from sparsenmf import factorize
-from sparsenmf.encoding import encode
-from sparsenmf.factorization import warm_up
+from sparsenmf.core.encoding import encode
+from sparsenmf.core.factorization import load_kernels
 from sparsenmf.solvers import find_solver, solver_names
 
 RANK = 5
@@ -53,7 +53,7 @@ def test_declares_a_summary_and_valid_defaults(name):
     solver = find_solver(name)
     assert solver.summary != name
     assert solver.check_options(solver.options) == solver.options
-    warm_up(name)
+    load_kernels(name)
 
 
 def test_shapes_signs_and_finiteness(name):

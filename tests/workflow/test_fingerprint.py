@@ -55,7 +55,7 @@ def later():
 def test_a_job_loads_only_what_its_fingerprint_covers_and_nothing_heavy(stage, solver):
     code = f"import json, sys, sparsenmf.pipeline.stages.{stage}\n"
     if solver:
-        code += f"sparsenmf.factorization.warm_up({solver!r})\n"
+        code += f"sparsenmf.core.factorization.load_kernels({solver!r})\n"
     code += "print(json.dumps({n: hasattr(m, '__path__') for n, m in sys.modules.items()}))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     modules = {name for name, is_package in loaded.items() if not is_package}
@@ -63,7 +63,7 @@ def test_a_job_loads_only_what_its_fingerprint_covers_and_nothing_heavy(stage, s
         f"pipeline.stages.{stage}", *([f"solvers.{solver}"] if solver else [])
     )
     assert {name for name in modules if name.startswith("sparsenmf.")} - {*covered} <= {
-        "sparsenmf.encoding"
+        "sparsenmf.core.encoding"
     }
     assert not {"pandas", "matplotlib", "librosa", "sklearn"} & loaded.keys()
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from sparsenmf.beyond.digits_parts import pooled_codes, sample_patches, unit_rows
-from sparsenmf.factorization import factorize
+from sparsenmf.core.factorization import factorize
 
 Source = Literal["sparse_nmf", "plain_nmf", "sampled", "random", "pca"]
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.core.factorization import factorize
 from sparsenmf.digits.features import pseudo_inverse_features
 from sparsenmf.digits.splits import draw_start
-from sparsenmf.factorization import factorize
 
 # The lowest cell of the paper's Table 1.
 BEST_CELL: dict[str, Any] = {"solver": "multiplicative", "constraint": 2, "inner": 8, "outer": 10}

@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sparsenmf.cli.factor_picture import draw_factors, save_figure
+from sparsenmf.core.factorization import Factorization
+from sparsenmf.core.rank import RankSelection
 from sparsenmf.data.orientation import Samples
-from sparsenmf.factorization import Factorization
 from sparsenmf.files import save_arrays, write_tsv
-from sparsenmf.rank import RankSelection
-from sparsenmf.solvers._costs import total_cost
+from sparsenmf.solvers.loops.costs import total_cost
 
 FACTOR_FILES = ("factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png")
 RANK_FILES = ("rank.tsv", "rank.png")

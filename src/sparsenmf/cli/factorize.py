@@ -94,14 +94,14 @@ def _option(text: str) -> tuple[str, object]:
 
 def run(arguments: argparse.Namespace) -> None:
     from sparsenmf.cli import factor_files
+    from sparsenmf.core.defaults import choose_solver
+    from sparsenmf.core.factorization import factorize
+    from sparsenmf.core.rank import select_rank
     from sparsenmf.data.matrices import read_matrix
     from sparsenmf.data.orientation import orient
-    from sparsenmf.factorization import factorize
-    from sparsenmf.plans import make_plan
-    from sparsenmf.rank import select_rank
 
     path, out, rank, seed = arguments.file, arguments.out, arguments.rank, arguments.seed
-    plan = make_plan(arguments.solver, dict(arguments.option), arguments.tolerance)
+    plan = choose_solver(arguments.solver, dict(arguments.option), arguments.tolerance)
     outputs = factor_files.FACTOR_FILES + (factor_files.RANK_FILES if rank == "auto" else ())
     guard_outputs([out / name for name in outputs], force=arguments.force, inputs=[path])
     matrix = read_matrix(

@@ -11,17 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsenmf import erb
+from sparsenmf.core.factorization import factorize
+from sparsenmf.core.starts import flat_activations
 from sparsenmf.data.notes import Notes
-from sparsenmf.factorization import factorize
 from sparsenmf.piano.salience import salience
 from sparsenmf.piano.templates import key_templates, noise_bands
 from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.tracking import Tracker
 from sparsenmf.piano.truth import piano_roll
-from sparsenmf.solvers import _beta_half
-from sparsenmf.solvers._blocks import using_threads
-from sparsenmf.solvers._divergence import Updates
-from sparsenmf.starts import flat_activations
+from sparsenmf.solvers.cpu.blocks import using_threads
+from sparsenmf.solvers.loops.cell_terms import BETA_HALF
+from sparsenmf.solvers.loops.divergence import Updates
 
 Report = Callable[[float], object]  # takes the share of the work that is done
 
@@ -124,7 +124,7 @@ def _relearn(
     activations[: len(roll)] *= roll
     keys += 1e-6 * masks
     with using_threads(None):
-        updates = Updates(_beta_half.DIVERGENCE, data, dictionary, activations)
+        updates = Updates(BETA_HALF, data, dictionary, activations)
         for _ in range(_ROUND_UPDATES):
             updates.step_dictionary(updates.dictionary_terms(step_activations=True)[0])
             keys *= masks

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from sparsenmf.beyond.digits_paper import paper_features
+from sparsenmf.core.rank import select_rank
 from sparsenmf.digits.classifier import split_error_pct
 from sparsenmf.errors import InputError
 from sparsenmf.files import atomic_path, write_tsv
 from sparsenmf.pipeline.stages.digits_draws import Draws
-from sparsenmf.rank import select_rank
 
 _PROTOCOL = """\
 Digits: choosing the rank

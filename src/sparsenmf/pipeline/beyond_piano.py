@@ -12,9 +12,9 @@ import soundfile
 from sparsenmf import erb
 from sparsenmf.beyond.piano_protocol import PAPER_RULE, Score, score, split, tracked
 from sparsenmf.beyond.piano_versions import VERSIONS, Take
+from sparsenmf.core.factorization import factorize
 from sparsenmf.data.audio import read_audio
 from sparsenmf.data.notes import Notes, read_notes
-from sparsenmf.factorization import factorize
 from sparsenmf.files import load_arrays, write_tsv
 from sparsenmf.piano.labels import label_atoms
 from sparsenmf.piano.salience import salience

@@ -12,6 +12,7 @@ from sparsenmf.errors import InputError
 Count = Annotated[int, 1, math.inf]
 CountOrZero = Annotated[int, 0, math.inf]
 Fraction = Annotated[float, 0, 1]
+NonNegative = Annotated[float, 0, math.inf]
 Positive = Annotated[float, 1e-12, math.inf]
 
 

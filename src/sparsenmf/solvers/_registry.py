@@ -1,16 +1,20 @@
 """Find a solver's file by name and read what it declares."""
 
 import inspect
+import sys
+import traceback
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from sparsenmf.errors import InputError, unknown_name
-from sparsenmf.solvers._costs import COSTS
 from sparsenmf.solvers._options import check_option
+from sparsenmf.solvers.loops.costs import COSTS
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,8 @@ class Solver:
     cost: str
     paper: str
     descends: bool
-    labelled: bool
+    labelled: bool  # its atoms are piano keys
+    learns_atoms: bool  # else it needs a dictionary, and holds that fixed
     path: Path
     solve: Callable[..., Iterator[float | None]]
     encode: Callable[..., None] | None
@@ -43,9 +48,13 @@ class Solver:
         return checked
 
 
+def _folders() -> list[Path]:
+    return [Path(folder) for folder in sys.modules["sparsenmf.solvers"].__path__]
+
+
 def solver_names() -> list[str]:
     """The names of all solver files, in order."""
-    stems = (path.stem for path in Path(__file__).parent.glob("*.py"))
+    stems = (path.stem for folder in _folders() for path in folder.glob("*.py"))
     return sorted(stem for stem in stems if stem.isidentifier() and not stem.startswith("_"))
 
 
@@ -56,9 +65,30 @@ def find_solver(name: str) -> Solver:
     return _load(name)
 
 
+def working_solvers() -> Iterator[Solver]:
+    """Every solver whose file loads."""
+    for name in solver_names():
+        with suppress(InputError):
+            yield _load(name)
+
+
+def _import(name: str) -> ModuleType:
+    try:
+        return import_module(f"{__package__}.{name}")
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(frame.filename, frame.lineno) for frame in frames]
+        reason = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+        if isinstance(error, SyntaxError) and error.filename:
+            places.append((error.filename, error.lineno))
+        own = [place for place in places[1:] if Path(place[0]).parent in _folders()]
+        where = "{}, line {}".format(*own[-1]) if own else f"{name}.py"
+        raise InputError(f"Solver {name} does not load. Fix {where}: {reason}") from error
+
+
 @cache
 def _load(name: str) -> Solver:
-    module = import_module(f"{__package__}.{name}")
+    module = _import(name)
     path = Path(inspect.getfile(module))
     if not hasattr(module, "solve") or getattr(module, "COST", None) not in COSTS:
         raise InputError(
@@ -74,6 +104,7 @@ def _load(name: str) -> Solver:
         paper=getattr(module, "PAPER", ""),
         descends=getattr(module, "DESCENDS", False),
         labelled=getattr(module, "LABELLED", False),
+        learns_atoms=getattr(module, "LEARNS_ATOMS", True),
         path=path,
         solve=module.solve,
         encode=getattr(module, "encode", None),

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers import _alternating
-from sparsenmf.solvers._blocks import scratch
-from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
 from sparsenmf.solvers._options import Positive
-from sparsenmf.solvers._thin_products import multiply
+from sparsenmf.solvers.cpu.blocks import scratch
+from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.loops import alternating
 
 COST = "euclidean"
-PAPER = _alternating.PAPER
-SHARED_LOOP = _alternating.alternate
+PAPER = alternating.PAPER
+SHARED_LOOP = alternating.alternate
 DESCENDS = True
 
 _FIRST_STEP = 0.1
@@ -29,7 +29,7 @@ def solve(
     max_step: Positive = 1.0,
     **schedule: Any,
 ) -> Iterator[float | None]:
-    method = _alternating.Method(partial(_improve, max_step=np.float32(max_step)))
+    method = alternating.Method(partial(_improve, max_step=np.float32(max_step)))
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)
 
 

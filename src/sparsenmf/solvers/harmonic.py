@@ -10,11 +10,12 @@ import numpy as np
 
 from sparsenmf import erb
 from sparsenmf.errors import InputError
-from sparsenmf.solvers import _beta_half, _divergence
 from sparsenmf.solvers._options import Count, Positive
+from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.cell_terms import BETA_HALF
 
 COST = "beta_half"
-PAPER = _divergence.PAPER
+PAPER = divergence.PAPER
 DESCENDS = True
 LABELLED = True
 
@@ -44,14 +45,14 @@ def solve(
     bands, mixes = band_spectra(bins, rank, partial_width)
     dictionary[:] = np.einsum("kb,kbm->mk", mixes, bands)
     activations[:] = 1
-    updates = _divergence.Updates(_beta_half.DIVERGENCE, data, dictionary, activations)
+    updates = divergence.Updates(BETA_HALF, data, dictionary, activations)
     activations *= data.mean(dtype=np.float64) * bins / (dictionary.sum() or 1)
 
     def step_mixes() -> float:
         terms, cost = updates.dictionary_terms()
         numerator, denominator = np.einsum("skm,kbm->skb", terms, bands)
         ratio = np.divide(numerator, denominator, out=np.ones_like(mixes), where=denominator > 0)
-        np.maximum(mixes * ratio**_beta_half.DIVERGENCE.exponent, _LEAST_MIX, out=mixes)
+        np.maximum(mixes * ratio**BETA_HALF.exponent, _LEAST_MIX, out=mixes)
         dictionary[:] = np.einsum("kb,kbm->mk", mixes, bands)
         return cost
 

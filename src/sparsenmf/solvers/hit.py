@@ -4,17 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _divergence, hellinger
-from sparsenmf.solvers._blocks import map_blocks, padded
-from sparsenmf.solvers._costs import model_floor
-from sparsenmf.solvers._jit import TWO, kernel
-from sparsenmf.solvers._newton import FRAME_BLOCK, GROUP, NEWTON_FLOOR, frame_levels, sweep_group
-from sparsenmf.solvers._newton_dictionary import sweep_dictionary
 from sparsenmf.solvers._options import Count, CountOrZero, Fraction
-from sparsenmf.solvers._vector_math import dot
+from sparsenmf.solvers.cpu.blocks import map_blocks, padded
+from sparsenmf.solvers.cpu.jit import TWO, kernel
+from sparsenmf.solvers.cpu.vector_math import dot
+from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
+from sparsenmf.solvers.loops.costs import model_floor
+from sparsenmf.solvers.loops.newton import (
+    FRAME_BLOCK,
+    FRAMES_A_GROUP,
+    NEWTON_FLOOR,
+    frame_levels,
+    sweep_group,
+)
+from sparsenmf.solvers.loops.newton_dictionary import sweep_dictionary
 
 COST = "hellinger"
-PAPER = _divergence.PAPER
+PAPER = divergence.PAPER
 
 _SWEEPS = 2
 
@@ -30,7 +37,7 @@ def solve(
     keep_best: bool = True,
 ) -> Iterator[float]:
     """Yields the penalised cost of equation 4, which can rise."""
-    hellinger.warm_up(data, dictionary, activations, warmup)
+    warm_up(data, dictionary, activations, warmup)
     floor = model_floor(data, NEWTON_FLOOR)
     for _ in range(iterations):
         penalty = _code(data, dictionary, activations, floor, _SWEEPS, delta, keep_best)
@@ -47,7 +54,7 @@ def encode(
     delta: float,
     keep_best: bool,
 ) -> None:
-    hellinger.encode(data, dictionary, activations, iterations=warmup)
+    divergence.encode(HELLINGER, data, dictionary, activations, warmup)
     sweeps = _SWEEPS * iterations
     _code(data, dictionary, activations, NEWTON_FLOOR, sweeps, delta, keep_best)
 
@@ -85,10 +92,10 @@ def _code_frames(
     keep_best: bool,
 ) -> float:
     """Alternate equations 5 and 12 on each frame; return the l0 term of equation 4."""
-    states = np.zeros((GROUP, 3, atoms.shape[1]), np.float32)
+    states = np.zeros((FRAMES_A_GROUP, 3, atoms.shape[1]), np.float32)
     total, is_hellinger = 0.0, np.bool_(True)
-    for first in range(0, len(codes), GROUP):
-        group = slice(first, min(first + GROUP, len(codes)))
+    for first in range(0, len(codes), FRAMES_A_GROUP):
+        group = slice(first, min(first + FRAMES_A_GROUP, len(codes)))
         for sweep in range(sweeps):
             sweep_group(states, levels[group], atoms, sums, codes[group], floor, is_hellinger)
             for n in range(group.start, group.stop):

@@ -7,20 +7,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _divergence, hellinger
-from sparsenmf.solvers._blocks import padded, scratch, sum_blocks
-from sparsenmf.solvers._costs import RELATIVE_FLOOR, model_floor
-from sparsenmf.solvers._jit import ONE, ZERO, kernel
 from sparsenmf.solvers._options import Count, CountOrZero, Fraction
-from sparsenmf.solvers._sparse_codes import SparseCodes, best_new_atom, used_places
-from sparsenmf.solvers._sparse_hellinger import (
+from sparsenmf.solvers.cpu.blocks import padded, scratch, sum_blocks
+from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
+from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
+from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.cell_terms import warm_up
+from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, model_floor
+from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom, used_places
+from sparsenmf.solvers.loops.sparse_hellinger import (
     build_model,
     measure,
     root_levels,
     step_dictionary,
     step_values,
 )
-from sparsenmf.solvers._vector_math import add_scaled, dot
 
 COST = "hellinger"
 DESCENDS = True
@@ -49,7 +50,7 @@ def solve(
     rank, count = activations.shape
     stride = int(np.clip(count // (_WARMUP_FRAMES_AN_ATOM * rank), 1, _WARMUP_STRIDE))
     sample = data if stride == 1 else np.asfortranarray(data[:, ::stride])
-    hellinger.warm_up(sample, dictionary, np.ascontiguousarray(activations[:, ::stride]), warmup)
+    warm_up(sample, dictionary, np.ascontiguousarray(activations[:, ::stride]), warmup)
     floor, codes = model_floor(data), SparseCodes(activations, max_atoms)
     for _ in range(_FIRST_ROUNDS):
         numerator, _ = _step_codes(data, dictionary, codes, floor, delta)
@@ -90,7 +91,7 @@ def _step_codes(
         scores = np.matmul(residuals, roots.T, out=scratch("scores", (len(levels), len(atoms))))
         return _step_frames(levels, ratios, distances, scores, atoms, chosen, values, floor, delta)
 
-    return sum_blocks(step_block, data.shape[1], _divergence.BLOCK)
+    return sum_blocks(step_block, data.shape[1], divergence.BLOCK)
 
 
 @kernel

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _divergence, hellinger
-from sparsenmf.solvers._blocks import map_blocks, padded, scratch, sum_blocks
-from sparsenmf.solvers._costs import RELATIVE_FLOOR, model_floor
-from sparsenmf.solvers._jit import kernel
 from sparsenmf.solvers._options import Count, CountOrZero
-from sparsenmf.solvers._sparse_codes import SparseCodes, best_new_atom
-from sparsenmf.solvers._sparse_hellinger import (
+from sparsenmf.solvers.cpu.blocks import map_blocks, padded, scratch, sum_blocks
+from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.cell_terms import warm_up
+from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, model_floor
+from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom
+from sparsenmf.solvers.loops.sparse_hellinger import (
     build_model,
     gather_terms,
     measure,
@@ -23,7 +24,7 @@ from sparsenmf.solvers._sparse_hellinger import (
 )
 
 COST = "hellinger"
-PAPER = _divergence.PAPER
+PAPER = divergence.PAPER
 
 
 def solve(
@@ -36,7 +37,7 @@ def solve(
     max_atoms: Count = 5,
     refits: Count = 5,
 ) -> Iterator[float]:
-    hellinger.warm_up(data, dictionary, activations, warmup)
+    warm_up(data, dictionary, activations, warmup)
     floor = model_floor(data)
     codes = SparseCodes(activations, max_atoms)
     for _ in range(iterations):
@@ -78,7 +79,7 @@ def _code(
             _grow(levels, residuals, scores, atoms, chosen, values, sizes, floor, refits)
         return (gather_terms(levels, atoms, chosen, values, floor),)
 
-    return sum_blocks(code_block, data.shape[1], _divergence.BLOCK)[0]
+    return sum_blocks(code_block, data.shape[1], divergence.BLOCK)[0]
 
 
 @kernel
@@ -118,7 +119,7 @@ def _cost(data: np.ndarray, dictionary: np.ndarray, codes: SparseCodes, floor: n
         levels = root_levels(data, block)
         return _distance(levels, atoms, codes.chosen[block], codes.values[block], floor)
 
-    return sum(map_blocks(work, data.shape[1], _divergence.BLOCK))
+    return sum(map_blocks(work, data.shape[1], divergence.BLOCK))
 
 
 @kernel

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _coordinate_descent, _divergence, hellinger
 from sparsenmf.solvers._options import Count, CountOrZero
+from sparsenmf.solvers.loops import coordinate_descent, divergence
+from sparsenmf.solvers.loops.cell_terms import warm_up
 
 COST = "kl"
-PAPER = _divergence.PAPER
+PAPER = divergence.PAPER
 
 
 def solve(
@@ -19,7 +20,5 @@ def solve(
     iterations: Count = 25,
     warmup: CountOrZero = 30,
 ) -> Iterator[float]:
-    hellinger.warm_up(data, dictionary, activations, warmup)
-    return _coordinate_descent.descend(
-        data, dictionary, activations, iterations, is_hellinger=False
-    )
+    warm_up(data, dictionary, activations, warmup)
+    return coordinate_descent.descend(data, dictionary, activations, iterations, is_hellinger=False)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers import _alternating
-from sparsenmf.solvers._blocks import for_blocks, scratch, sum_blocks
-from sparsenmf.solvers._jit import ZERO, kernel
-from sparsenmf.solvers._thin_products import multiply
+from sparsenmf.solvers.cpu.blocks import for_blocks, scratch, sum_blocks
+from sparsenmf.solvers.cpu.jit import ZERO, kernel
+from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.loops import alternating
 
 COST = "euclidean"
-PAPER = _alternating.PAPER
-SHARED_LOOP = _alternating.alternate
+PAPER = alternating.PAPER
+SHARED_LOOP = alternating.alternate
 DESCENDS = True
 
 _SIGMA = 0.01
@@ -24,7 +24,7 @@ _BLOCK = 512
 def solve(
     data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
-    method = _alternating.Method(_improve, couples_columns=True)
+    method = alternating.Method(_improve, couples_columns=True)
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)
 
 

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _divergence
-from sparsenmf.solvers._blocks import for_blocks, samples_of, scratch, sum_blocks
-from sparsenmf.solvers._jit import TINY, ZERO, kernel
 from sparsenmf.solvers._options import Count
-from sparsenmf.solvers._pursuit import pursue
-from sparsenmf.solvers._scaling import normalize_atoms
-from sparsenmf.solvers._sparse_codes import SparseCodes, add_atoms, match_atoms
-from sparsenmf.solvers._vector_math import add_scaled, dot
+from sparsenmf.solvers.cpu.blocks import for_blocks, samples_of, scratch, sum_blocks
+from sparsenmf.solvers.cpu.jit import TINY, ZERO, kernel
+from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
+from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.pursuit import pursue
+from sparsenmf.solvers.loops.scaling import normalize_atoms
+from sparsenmf.solvers.loops.sparse_codes import SparseCodes, add_atoms, match_atoms
 
 COST = "euclidean"
-PAPER = _divergence.PAPER
+PAPER = divergence.PAPER
 
 _UPDATE_BLOCK = 2048
 _NEGLIGIBLE = 1e-18
@@ -72,7 +72,7 @@ def _code(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:
         np.matmul(data[:, block].T, atoms.T, out=scores)
         pursue(gram, scores, codes.chosen[block], codes.values[block])
 
-    for_blocks(code_block, data.shape[1], _divergence.BLOCK)
+    for_blocks(code_block, data.shape[1], divergence.BLOCK)
 
 
 def _update(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers import _alternating
-from sparsenmf.solvers._blocks import scratch
-from sparsenmf.solvers._jit import TINY, TWO, ZERO, kernel
-from sparsenmf.solvers._thin_products import multiply
+from sparsenmf.solvers.cpu.blocks import scratch
+from sparsenmf.solvers.cpu.jit import TINY, TWO, ZERO, kernel
+from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.loops import alternating
 
 COST = "euclidean"
-PAPER = _alternating.PAPER
-SHARED_LOOP = _alternating.alternate
+PAPER = alternating.PAPER
+SHARED_LOOP = alternating.alternate
 DESCENDS = True
 
 
 def solve(
     data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
-    return SHARED_LOOP(data, dictionary, activations, _alternating.Method(_improve), **schedule)
+    return SHARED_LOOP(data, dictionary, activations, alternating.Method(_improve), **schedule)
 
 
 def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers import _alternating
-from sparsenmf.solvers._blocks import scratch
-from sparsenmf.solvers._jit import kernel
 from sparsenmf.solvers._options import Positive
-from sparsenmf.solvers._vector_math import add_scaled
+from sparsenmf.solvers.cpu.blocks import scratch
+from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.cpu.vector_math import add_scaled
+from sparsenmf.solvers.loops import alternating
 
 COST = "euclidean"
-PAPER = _alternating.PAPER
-SHARED_LOOP = _alternating.alternate
+PAPER = alternating.PAPER
+SHARED_LOOP = alternating.alternate
 
 # D's columns: the gradient, the P = 3 before it (newest first), x - x0, their weighted sum.
 _GRADIENTS = 4
@@ -34,7 +34,7 @@ def solve(
     **schedule: Any,
 ) -> Iterator[float | None]:
     """``regularization`` is lambda of equation 14, as a share of the trace of D'GD."""
-    method = _alternating.Method(partial(_improve, regularization=regularization))
+    method = alternating.Method(partial(_improve, regularization=regularization))
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers import _alternating
-from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
+from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.solvers.loops import alternating
 
 COST = "euclidean"
-PAPER = _alternating.PAPER
-SHARED_LOOP = _alternating.alternate
+PAPER = alternating.PAPER
+SHARED_LOOP = alternating.alternate
 
 _TILE = 256
 
@@ -25,7 +25,7 @@ def solve(
     **schedule: Any,
 ) -> Iterator[float | None]:
     """Sub-problems start from zero unless ``warm``, and only then is descent certain."""
-    method = _alternating.Method(partial(_improve, warm=warm))
+    method = alternating.Method(partial(_improve, warm=warm))
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)
 
 

@@ -4,28 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers import _beta_half, _divergence
 from sparsenmf.solvers._options import Count
+from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.cell_terms import BETA_HALF
 
 COST = "beta_half"
-PAPER = _divergence.PAPER
+PAPER = divergence.PAPER
 DESCENDS = True
 LABELLED = True
+LEARNS_ATOMS = False
 
 
 def solve(
     data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 50
 ) -> Iterator[float]:
-    # An update has at hand the cost that the one before it left, so a copy runs one step ahead.
+    # An update measures the cost from before it, so a copy of X runs one update ahead.
     ahead = activations.copy()
-    updates = _divergence.Updates(_beta_half.DIVERGENCE, data, dictionary, ahead)
+    updates = divergence.Updates(BETA_HALF, data, dictionary, ahead)
     updates.step_activations(measure=False)
     for remaining in reversed(range(iterations)):
         activations[:] = ahead
         yield updates.step_activations() if remaining else updates.cost()
-
-
-def encode(
-    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, *, iterations: int
-) -> None:
-    _divergence.encode(_beta_half.DIVERGENCE, data, dictionary, activations, iterations)

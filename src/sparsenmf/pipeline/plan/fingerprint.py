@@ -22,7 +22,7 @@ from sparsenmf.files import atomic_path
 
 _PACKAGE = "sparsenmf"
 # Imports that no job reaches: jobs hold a dictionary fixed only with the solver `supervised`.
-_NOT_FOLLOWED = {("sparsenmf.factorization", "sparsenmf.encoding")}
+_NOT_FOLLOWED = {("sparsenmf.core.factorization", "sparsenmf.core.encoding")}
 # Looking these up by import name would read the file list of every installed package.
 _DISTRIBUTIONS = {"PIL": "pillow", "sklearn": "scikit-learn", "yaml": "PyYAML"}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.factorization import warm_up
+from sparsenmf.core.factorization import load_kernels
 from sparsenmf.files import save_arrays
 from sparsenmf.pipeline.stages.digits_draws import Draws
 from sparsenmf.pipeline.stages.solving import padded, timed
@@ -21,7 +21,7 @@ def factorize_runs(
     runs: int,
 ) -> None:
     draws = Draws(images, splits)
-    warm_up(solver)
+    load_kernels(solver)
     dictionaries, costs, seconds = [], [], []
     for run in range(runs):
         data, start = draws.problem(run, per_digit)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
 from sparsenmf.files import atomic_path, load_arrays, save_arrays
 from sparsenmf.pipeline.stages.digits_draws import Draws
 from sparsenmf.pipeline.stages.piano_parts import spans
-from sparsenmf.starts import random_start
 
 _HEADER_BYTES = 8
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from sparsenmf.core.factorization import factorize
 from sparsenmf.errors import InputError
-from sparsenmf.factorization import factorize
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.pipeline.stages.piano_parts import spans, stacked
 from sparsenmf.pipeline.stages.solving import log_iteration, padded

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.factorization import factorize
+from sparsenmf.core.factorization import factorize
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.pipeline.stages.piano_parts import parts
 from sparsenmf.pipeline.stages.solving import log_iteration

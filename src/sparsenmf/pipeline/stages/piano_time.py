@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.factorization import warm_up
+from sparsenmf.core.factorization import load_kernels
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.pipeline.stages.solving import traced
 
@@ -20,7 +20,7 @@ def time_runs(
     repeats: int,
 ) -> None:
     data = load_arrays(matrix, "data")["data"][:, :frames]
-    warm_up(solver)
+    load_kernels(solver)
     rows = []
     for repeat in range(repeats):
         trace = traced(data, atoms, solver=solver, seed=repeat, **options)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.factorization import Factorization, factorize
+from sparsenmf.core.factorization import Factorization, factorize
 
 
 def timed(data: np.ndarray, rank: int, **arguments: Any) -> tuple[Factorization, float]:

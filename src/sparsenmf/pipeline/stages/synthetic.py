@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from sparsenmf.factorization import factorize
+from sparsenmf.core.factorization import factorize
 from sparsenmf.files import save_arrays, write_tsv
 from sparsenmf.synthetic import draw_cone, match_atoms, recovery_angles
 

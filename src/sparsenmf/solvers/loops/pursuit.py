@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparsenmf.solvers._jit import kernel
-from sparsenmf.solvers._sparse_codes import best_new_atom
-from sparsenmf.solvers._vector_math import add_scaled
+from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.cpu.vector_math import add_scaled
+from sparsenmf.solvers.loops.sparse_codes import best_new_atom
 
 # float32 products make anything smaller than this share indistinguishable from zero.
 _ROUNDING = 1e-6

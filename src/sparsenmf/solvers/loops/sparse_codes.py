@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparsenmf.solvers._jit import ZERO, kernel
+from sparsenmf.solvers.cpu.jit import ZERO, kernel
 
-GROUP = 5  # atoms that share a pass over a sample; the default L
+ATOMS_A_PASS = 5  # atoms that share a pass over a sample; the default L
 
 
 class SparseCodes:
@@ -84,7 +84,7 @@ def match_atoms(
     matches: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, vector: np.ndarray
 ) -> None:
     """The inner product of ``vector`` with each chosen atom, five to a pass."""
-    for first in range(0, matches.size, GROUP):
+    for first in range(0, matches.size, ATOMS_A_PASS):
         a, b, c, d, e = five_atoms(atoms, chosen, first, matches.size)
         on_a = on_b = on_c = on_d = on_e = ZERO
         for m in range(vector.size):
@@ -94,14 +94,14 @@ def match_atoms(
             on_d += d[m] * vector[m]
             on_e += e[m] * vector[m]
         found = (on_a, on_b, on_c, on_d, on_e)
-        for place in range(min(GROUP, matches.size - first)):
+        for place in range(min(ATOMS_A_PASS, matches.size - first)):
             matches[first + place] = found[place]
 
 
 @kernel
 def add_atoms(total: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: np.ndarray) -> None:
     """``total += Ax``, five atoms to a pass."""
-    for first in range(0, values.size, GROUP):
+    for first in range(0, values.size, ATOMS_A_PASS):
         a, b, c, d, e = five_atoms(atoms, chosen, first, values.size)
         u, v, w, x, y = five_values(values, first)
         for m in range(total.size):

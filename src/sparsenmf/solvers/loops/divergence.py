@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import samples_of, scratch, sum_blocks
-from sparsenmf.solvers._costs import RELATIVE_FLOOR, model_floor
-from sparsenmf.solvers._jit import kernel
-from sparsenmf.solvers._vector_math import two_thirds_power
+from sparsenmf.solvers.cpu.blocks import samples_of, scratch, sum_blocks
+from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.cpu.vector_math import two_thirds_power
+from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, model_floor
 
 PAPER = "O'Hanlon and Sandler (2016)"
 BLOCK = 384
@@ -123,7 +123,7 @@ def alternate(
     activations: np.ndarray,
     iterations: int,
 ) -> Iterator[float]:
-    """Update A, then X. In this order the pass that prepares A's next update has the cost."""
+    """Update A, then X. One pass updates X, measures the cost and prepares A's next update."""
     updates = Updates(divergence, data, dictionary, activations)
     if iterations:
         terms, _ = updates.dictionary_terms()

@@ -10,11 +10,11 @@ from typing import Annotated
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import for_blocks, scratch, sum_blocks
-from sparsenmf.solvers._hoyer import project_rows
 from sparsenmf.solvers._options import Count, Fraction
-from sparsenmf.solvers._scaling import normalize_atoms
-from sparsenmf.solvers._thin_products import multiply
+from sparsenmf.solvers.cpu.blocks import for_blocks, scratch, sum_blocks
+from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.loops.hoyer import project_rows
+from sparsenmf.solvers.loops.scaling import normalize_atoms
 
 PAPER = "Mohammadiha and Leijon (2009)"
 Constraint = Annotated[int, 0, 3]

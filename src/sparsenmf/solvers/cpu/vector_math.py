@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsenmf.solvers._jit import ONE, TWO, ZERO, kernel
+from sparsenmf.solvers.cpu.jit import ONE, TWO, ZERO, kernel
 
 _BITS_OF_ROOT_HALF = 0x3F3504F3
 _INVERSE_CUBE_ROOT_GUESS = 0x54A2FA8C

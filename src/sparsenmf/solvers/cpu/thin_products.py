@@ -6,9 +6,9 @@ Other processors and other shapes go to BLAS, where the tiles gain nothing or ar
 import numpy as np
 from numba.core.codegen import get_host_cpu_features
 
-from sparsenmf.solvers._blocks import CACHE_LINE, scratch
-from sparsenmf.solvers._jit import kernel
-from sparsenmf.solvers._tiles import (
+from sparsenmf.solvers.cpu.blocks import CACHE_LINE, scratch
+from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.cpu.tiles import (
     INNER_COLUMNS,
     INNER_ROWS,
     LANES,

@@ -5,6 +5,7 @@ threads changes no result.
 """
 
 import math
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -19,7 +20,7 @@ from numpy.typing import DTypeLike
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
-LANES = 32  # rows of a multiple of this leave vector loops no remainder
+ROW_PADDING = 32  # rows are padded to a multiple of this, so vector loops have no remainder
 CACHE_LINE = 64  # bytes
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 _buffers = threading.local()
@@ -27,12 +28,20 @@ _buffers = threading.local()
 
 @lru_cache(maxsize=1)
 def _blas_libraries(_module_count: int) -> ThreadpoolController:
-    """The scan is slow, and only an import can add a library."""
+    """The loaded BLAS libraries. The scan is slow, so it is repeated only after an import."""
     return ThreadpoolController().select(user_api="blas")
 
 
+def _threads_without_blas() -> int:
+    """For a BLAS that threadpoolctl cannot see, such as Apple's Accelerate."""
+    for name in ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
+        if (limit := os.environ.get(name, "")).isdecimal() and int(limit):
+            return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class _SingleThreadedBlas:
-    """BLAS's thread count is the process's, so overlapping calls must share one change of it."""
+    """Hold BLAS at one thread while any fit runs. The setting belongs to the whole process."""
 
     def __init__(self) -> None:
         self._lock, self._users, self._restore = threading.Lock(), 0, ExitStack()
@@ -42,7 +51,8 @@ class _SingleThreadedBlas:
         with self._lock:
             if not self._users:
                 blas = _blas_libraries(len(sys.modules))
-                self._usual_threads = min((lib["num_threads"] for lib in blas.info()), default=1)
+                counts = [library["num_threads"] for library in blas.info()]
+                self._usual_threads = min(counts) if counts else _threads_without_blas()
                 self._restore.enter_context(blas.limit(limits=1))
             self._users += 1
             return self._usual_threads
@@ -66,6 +76,14 @@ def using_threads(threads: int | None) -> Iterator[None]:
         token = _pool.set(pool)
         try:
             yield
+        except SystemError as error:
+            # numba wraps a Ctrl-C that arrives while a kernel hands back its arrays.
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            raise
         finally:
             _pool.reset(token)
             if pool:
@@ -124,8 +142,8 @@ def samples_of(data: np.ndarray, block: slice) -> np.ndarray:
 
 
 def padded(rows: np.ndarray, name: str) -> np.ndarray:
-    """A copy of ``rows`` in the named buffer, padded with zeros to a multiple of LANES."""
-    buffer = scratch(name, (len(rows), -(-rows.shape[1] // LANES) * LANES))
+    """A copy of ``rows`` in the named buffer, padded with zeros to a multiple of ROW_PADDING."""
+    buffer = scratch(name, (len(rows), -(-rows.shape[1] // ROW_PADDING) * ROW_PADDING))
     buffer[:, : rows.shape[1]] = rows
     buffer[:, rows.shape[1] :] = 0
     return buffer

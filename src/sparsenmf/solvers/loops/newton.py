@@ -11,12 +11,12 @@ Kernels take ``levels``, which is sqrt(s) for Hellinger and s for KL.
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import padded, samples_of
-from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
-from sparsenmf.solvers._vector_math import add_scaled
+from sparsenmf.solvers.cpu.blocks import padded, samples_of
+from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.solvers.cpu.vector_math import add_scaled
 
 FRAME_BLOCK = 256
-GROUP = 4  # frames that go through the atoms together, so that each atom is fetched once
+FRAMES_A_GROUP = 4  # frames that go through the atoms together, so that each atom is fetched once
 # Models are updated by subtraction here, so cells far below this share would be rounding noise.
 NEWTON_FLOOR = np.float32(1e-6)
 _HALF = np.float32(0.5)
@@ -74,7 +74,7 @@ def sweep_group(
     floor: np.float32,
     is_hellinger: bool,
 ) -> None:
-    """Equation 5 for each atom in turn, on up to GROUP frames; ``states`` ends with their z, r
+    """Equation 5 for each atom in turn, on one group of frames; ``states`` ends with their z, r
     and h. An atom that stays inactive costs one inner product."""
     for n in range(len(codes)):
         states[n, 0] = floor

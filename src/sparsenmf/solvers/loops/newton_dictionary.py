@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import CACHE_LINE, LANES, map_blocks, padded, scratch
-from sparsenmf.solvers._jit import ONE, ZERO, kernel
-from sparsenmf.solvers._newton import cell_weights, newton_step
-from sparsenmf.solvers._scaling import normalize_atoms
-from sparsenmf.solvers._tiles import prefetch
-from sparsenmf.solvers._vector_math import logarithm
+from sparsenmf.solvers.cpu.blocks import CACHE_LINE, ROW_PADDING, map_blocks, padded, scratch
+from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
+from sparsenmf.solvers.cpu.tiles import prefetch
+from sparsenmf.solvers.cpu.vector_math import logarithm
+from sparsenmf.solvers.loops.newton import cell_weights, newton_step
+from sparsenmf.solvers.loops.scaling import normalize_atoms
 
-_AHEAD = 12  # active frames
+_AHEAD = 12  # how many active frames ahead to prefetch
 
 
 def sweep_dictionary(
@@ -36,7 +36,7 @@ def sweep_dictionary(
         dictionary[strip] = atoms[:, :width].T
         return _strip_cost(levels, model, width, floor, is_hellinger)
 
-    cost = sum(map_blocks(sweep_strip, len(data), LANES))
+    cost = sum(map_blocks(sweep_strip, len(data), ROW_PADDING))
     normalize_atoms(dictionary, activations)
     return cost
 

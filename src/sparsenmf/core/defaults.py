@@ -1,4 +1,4 @@
-"""Turn a user's choice of solver into a checked plan, for the estimator and the command line."""
+"""Turn a user's choice of solver into checked settings, for the estimator and the command line."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ DEFAULT_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class Plan:
+class Choice:
     solver: Solver
     options: dict[str, Any]  # all of them, defaults included
     tolerance: float
@@ -40,14 +40,16 @@ class Plan:
                 )
 
     def encoding_options(self, iterations_run: int) -> dict[str, Any]:
-        """A high cap that the tolerance cut short is no reason to encode for that long."""
+        """Encode for as many iterations as the fit took, not for a cap that it never reached."""
         if not (self.tolerance and "iterations" in self.options):
             return self.options
         enough = max(iterations_run, self.solver.options["iterations"])
         return self.options | {"iterations": min(self.options["iterations"], enough)}
 
 
-def make_plan(solver: str | None, options: Mapping[str, Any], tolerance: float | None) -> Plan:
+def choose_solver(
+    solver: str | None, options: Mapping[str, Any], tolerance: float | None
+) -> Choice:
     """A named solver runs as it does in the workflow; None stands for converged least squares."""
     if solver is None:
         solver, options = DEFAULT_SOLVER, {**DEFAULT_OPTIONS, **options}
@@ -58,4 +60,4 @@ def make_plan(solver: str | None, options: Mapping[str, Any], tolerance: float |
             f"The atoms of {solver} are piano keys, so it does not suit general data. "
             "Choose another solver, or call sparsenmf.factorize on an ERBT spectrogram."
         )
-    return Plan(method, method.check_options(options), tolerance or 0.0)
+    return Choice(method, method.check_options(options), tolerance or 0.0)

@@ -1,7 +1,7 @@
 """Tiles of a float32 matrix product that stay in AVX2's sixteen registers, as LLVM code.
 
 numba's own loops would keep the running sums in memory. Arguments are addresses and
-strides in bytes; only _thin_products.py calls the tiles, and it keeps them in range.
+strides in bytes; only thin_products.py calls the tiles, and it keeps them in range.
 """
 
 from typing import Any

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsenmf.errors import InputError
-from sparsenmf.solvers._jit import kernel
+from sparsenmf.solvers.cpu.jit import kernel
 
 _ROUNDING = 1e-12
 _EXCLUDED = -1e30

@@ -4,11 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import for_blocks, padded
-from sparsenmf.solvers._costs import model_floor
-from sparsenmf.solvers._jit import kernel
-from sparsenmf.solvers._newton import FRAME_BLOCK, GROUP, NEWTON_FLOOR, frame_levels, sweep_group
-from sparsenmf.solvers._newton_dictionary import sweep_dictionary
+from sparsenmf.solvers.cpu.blocks import for_blocks, padded
+from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.loops.costs import model_floor
+from sparsenmf.solvers.loops.newton import (
+    FRAME_BLOCK,
+    FRAMES_A_GROUP,
+    NEWTON_FLOOR,
+    frame_levels,
+    sweep_group,
+)
+from sparsenmf.solvers.loops.newton_dictionary import sweep_dictionary
 
 
 def descend(
@@ -41,7 +47,7 @@ def _sweep_frames(
     floor: np.float32,
     is_hellinger: bool,
 ) -> None:
-    states = np.zeros((GROUP, 3, atoms.shape[1]), np.float32)
-    for first in range(0, len(codes), GROUP):
-        group = slice(first, first + GROUP)
+    states = np.zeros((FRAMES_A_GROUP, 3, atoms.shape[1]), np.float32)
+    for first in range(0, len(codes), FRAMES_A_GROUP):
+        group = slice(first, first + FRAMES_A_GROUP)
         sweep_group(states, levels[group], atoms, sums, codes[group], floor, is_hellinger)

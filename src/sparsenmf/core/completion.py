@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._jit import kernel
+from sparsenmf.solvers.cpu.jit import kernel
 
 MAX_ITERATIONS = 300
 # A fit ends when WINDOW iterations gain less than TOLERANCE of the cost.

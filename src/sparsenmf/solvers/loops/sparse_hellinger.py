@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from sparsenmf.solvers._blocks import padded, samples_of
-from sparsenmf.solvers._jit import ONE, TINY, ZERO, kernel
-from sparsenmf.solvers._sparse_codes import (
-    GROUP,
+from sparsenmf.solvers.cpu.blocks import padded, samples_of
+from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
+from sparsenmf.solvers.loops.sparse_codes import (
+    ATOMS_A_PASS,
     SparseCodes,
     add_atoms,
     five_atoms,
     five_values,
     used_places,
 )
-from sparsenmf.solvers._vector_math import add_scaled, dot
 
 _LEAST_ENTRY = 1e-17
 
@@ -74,7 +74,7 @@ def refit(
     updates: int,
 ) -> None:
     """``step_values`` several times. Up to five atoms take one pass that stays in registers."""
-    if values.size > GROUP:
+    if values.size > ATOMS_A_PASS:
         for _ in range(updates):
             measure(cells, levels, atoms, chosen, values, floor)
             step_values(cells, atoms, chosen, values)

@@ -1,0 +1,1 @@
+"""Around any solver: input checks, starts, encoding, defaults and choosing the rank."""

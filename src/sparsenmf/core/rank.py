@@ -1,0 +1,135 @@
+"""Choose the number of atoms by how well each rank predicts entries that it never saw."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsenmf.core.checks import checked_count, checked_matrix, checked_rank, in_units
+from sparsenmf.core.completion import predict_hidden
+from sparsenmf.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PARTS = 10  # a fold hides one part of the entries
+MAX_FOLDS = 5
+ENOUGH_HIDDEN = 50_000  # entries; a large matrix needs no second fold
+MAX_SEARCHED_RANK = 256
+PATIENCE = 5  # ranks without a gain that end the default search
+# Without noise the error falls for ever, as fits converge. A gain below this share of the
+# data's variance earns no atom.
+NEGLIGIBLE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class RankSelection:
+    """The chosen ``rank``, with the held-out error and its standard error at each rank tried.
+
+    Errors are mean squared errors as a share of the data's mean square.
+    """
+
+    rank: int
+    ranks: np.ndarray
+    errors: np.ndarray
+    standard_errors: np.ndarray
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the evidence on ``ax``, or on a new pyplot figure."""
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.subplots(layout="constrained")[1]
+        ax.errorbar(self.ranks, self.errors, self.standard_errors, marker="o", markersize=3)
+        ax.axvline(self.rank, color="C3", linestyle="--", label=f"chosen: {self.rank}")
+        ax.set(xlabel="rank", ylabel="held-out squared error / mean square of the data")
+        ax.locator_params(axis="x", integer=True)
+        if self.errors.min() > 0 and self.errors.max() > 10 * self.errors.min():
+            ax.set_yscale("log")
+        ax.legend()
+        return ax
+
+
+def select_rank(
+    data: ArrayLike,
+    ranks: Iterable[int] | None = None,
+    *,
+    seed: int | None = 0,
+    callback: Callable[[int, float], object] | None = None,
+) -> RankSelection:
+    """Choose a rank for ``data`` by cross-validation on scattered entries (Wold, 1978).
+
+    A tenth of the entries is hidden, Euclidean NMF of each rank is fitted to the rest, and the
+    smallest rank that predicts them within half a standard error of the best is chosen.
+
+    Parameters
+    ----------
+    data : array or SciPy sparse matrix, features x samples
+        Non-negative. It is copied as dense float64.
+    ranks : iterable of int, optional
+        The candidates. By default every rank up to 32 and then steps of a tenth, up to 256 or
+        the shorter side of the data, until five in a row bring no gain.
+    seed : int
+        Fixes the hidden entries and the starts.
+    callback : callable, optional
+        Called as ``callback(rank, error)`` after each rank.
+
+    Warns if the choice is the largest rank tried. Raises ``InputError`` on bad data or ranks.
+    """
+    matrix, peak = checked_matrix(data, "data")
+    if min(matrix.shape) < 2 or matrix.size < PARTS or peak == 0:
+        raise InputError(
+            f"Choosing a rank needs 2 rows, 2 columns and {PARTS} cells at least, not all zero. "
+            "Give a rank yourself."
+        )
+    matrix = in_units(matrix, peak, "C")
+    candidates = _ladder(min(matrix.shape)) if ranks is None else _checked(ranks, matrix.shape)
+    rng = np.random.default_rng(None if seed is None else checked_count(seed, "seed", 0))
+    parts = rng.permuted(np.resize(np.arange(PARTS, dtype=np.uint8), matrix.shape))
+    fold_count = min(MAX_FOLDS, -(-ENOUGH_HIDDEN * PARTS // matrix.size))
+    masks = [parts == fold for fold in range(fold_count)]
+    truth = np.concatenate([matrix[mask] for mask in masks])
+    folds = [
+        predict_hidden(matrix, mask, candidates, stream)
+        for mask, stream in zip(masks, rng.spawn(fold_count), strict=True)
+    ]
+    mean_square = np.square(matrix).mean(dtype=np.float64)
+    variance = min(matrix.var(axis=axis).mean(dtype=np.float64) for axis in (0, 1))
+    negligible = max(NEGLIGIBLE * variance / mean_square, 1e-10)
+
+    errors, standard_errors = [], []
+    for rank, predictions in zip(candidates, zip(*folds, strict=True), strict=True):
+        squares = np.square(np.concatenate(predictions) - truth) / mean_square
+        errors.append(float(squares.mean()))
+        standard_errors.append(float(squares.std() / np.sqrt(squares.size)))
+        best = int(np.argmin(errors))
+        good_enough = errors[best] + standard_errors[best] / 2 + negligible
+        chosen = int(np.argmax(np.array(errors) <= good_enough))
+        if callback:
+            callback(rank, errors[-1])
+        if ranks is None and len(errors) - chosen > PATIENCE:
+            break
+    if 0 < chosen == len(candidates) - 1:
+        warnings.warn(
+            f"The largest rank tried, {candidates[-1]}, predicts best; a larger one may be better.",
+            stacklevel=2,
+        )
+    tried = np.array(candidates[: len(errors)])
+    return RankSelection(candidates[chosen], tried, np.array(errors), np.array(standard_errors))
+
+
+def _ladder(shorter_side: int) -> list[int]:
+    top, ranks = min(shorter_side, MAX_SEARCHED_RANK), [1]
+    while ranks[-1] < top:
+        ranks.append(min(top, ranks[-1] + (1 if ranks[-1] < 32 else ranks[-1] // 10)))
+    return ranks
+
+
+def _checked(ranks: Iterable[int], shape: tuple[int, ...]) -> list[int]:
+    distinct = {checked_rank(rank, shape) for rank in ranks} if np.iterable(ranks) else None
+    if not distinct:
+        raise InputError(f"ranks must list the candidates, as range(1, 21) does, not {ranks!r}.")
+    return sorted(distinct)

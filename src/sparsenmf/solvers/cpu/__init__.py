@@ -1,0 +1,1 @@
+"""The machinery of the CPU: compiling, blocks and threads, tiles, vector maths."""
