@@ -1,7 +1,10 @@
+import gzip
 import io
 import pickle
+import struct
 import zipfile
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +12,9 @@ import scipy.io
 import scipy.sparse
 
 from sparsenmf import InputError
-from sparsenmf.data import matrices
-from sparsenmf.data.matrices import Matrix, read_matrix
+from sparsenmf.data import delimited, matrix
+from sparsenmf.data.matrices import read_matrix
+from sparsenmf.data.matrix import Matrix
 from sparsenmf.data.orientation import orient
 
 VALUES = np.array([[1.5, 0, 30], [4, 2.25, 0.5], [7, 1000.5, 3]])
@@ -40,6 +44,10 @@ def read_text(tmp_path):
         "Counts by gene\n\n" + CLEAN.replace("\n", "\n,,,\n"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.removeprefix("gene"),
+        "Counts\n," + CLEAN.replace("\n", "\n,"),
+        "# made by; a program\n" * 80 + CLEAN.replace("\nÇ", "\n# checked\nÇ"),
+        "# as, wide, as, this\n#" + CLEAN,
+        "Date:,2020-01-02,,\nOperator:,Al,,\n" + CLEAN,
         CLEAN.removeprefix("gene,"),
         "x,y,z,gene\n1.5,0,30,a\n4,2.25,0.5,b b\n7,1000.5,3,Ç\n",
     ],
@@ -76,12 +84,16 @@ def test_whatever_savetxt_writes_comes_back(tmp_path, header):
     [
         (CLEAN + "Total,12.5,1002.75,33.5\n", "row of totals"),
         ("g,x,y,z,Sum\na,1.5,0,30,31.5\nb,4,2.25,0.5,6.75\nc,7,1000.5,3,1010.5", "column of tot"),
-        ("g,x,y,z,note\na,1.5,0,30,ok\nb,4,2.25,0.5,\nc,7,1000.5,3,odd", r"column 5 \('note'\)"),
+        ("g,x,y,z,note\na,1.5,0,30,ok\nb,4,2.25,0.5,\nc,7,1000.5,3,odd", "column 5 ('note')"),
+        (CLEAN + "Source: our lab, 2020\nchecked\n", "text from row 5"),
+        (CLEAN + "\nDraft,,,\n", "text from row 6"),
+        (CLEAN + "__no_feature,900,800,700\n", "unassigned reads in row 5"),
     ],
 )
-def test_totals_and_remarks_are_left_out_aloud(read_text, text, left_out):
-    with pytest.warns(UserWarning, match=left_out):
-        np.testing.assert_array_equal(read_text(text).values, VALUES)
+def test_totals_and_remarks_are_left_out_and_listed(read_text, text, left_out):
+    read = read_text(text)
+    np.testing.assert_array_equal(read.values, VALUES)
+    assert left_out in read.left_out[0]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +107,9 @@ def test_totals_and_remarks_are_left_out_aloud(read_text, text, left_out):
         (",5,2\n4,1,6\n3,8,2\n", "row 1, column 1: the cell is empty"),
         ("#REF!,5,2\n4,1,6\n3,8,2\n", "row 1, column 1: '#REF!'"),
         ("x,y,z\n5,2,10%\n4,1,20%\n", "row 2, column 3 .*'10%'"),
+        (CLEAN + "d\n", r"row 5 \('d'\), column 2 .*empty"),
+        (CLEAN.replace("b b,4,2.25,0.5", "b b"), r"row 3 \('b b'\), column 2 .*empty"),
+        (",,g,x,y\n,,a,1,2\n,,b,3,-4\n", r"row 3 \('b'\), column 5 \('y'\)"),
         ("x,y,z\n", "no rows of numbers"),
         ("", "no rows of numbers"),
         ("x,y\na,b\nc,d\n", "no column of numbers"),
@@ -151,7 +166,51 @@ def test_a_matrix_that_rises_everywhere_is_data(read_text):
     np.testing.assert_array_equal(read_text(text).values, values)
 
 
+def write_hdf5(node, name, values, sparse_keys, **attributes):
+    if scipy.sparse.issparse(values):
+        item = node.create_group(name)
+        item.update(zip(sparse_keys, [values.data, values.indices, values.indptr], strict=True))
+    else:
+        item = node.create_dataset(name, data=values, compression="gzip")
+    item.attrs.update(attributes)
+
+
+def write_mat_73(path, values):
+    is_sparse = scipy.sparse.issparse(values)
+    with h5py.File(path, "w", userblock_size=512) as file:
+        stored, rows = (values, {"MATLAB_sparse": len(VALUES)}) if is_sparse else (values.T, {})
+        write_hdf5(
+            file, "x", stored, ["data", "ir", "jc"], MATLAB_class=np.bytes_("double"), **rows
+        )
+        write_hdf5(file, "words", np.ones((4, 4), "u2"), [], MATLAB_class=np.bytes_("char"))
+        file.create_group("#refs#")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def write_h5ad(path, values, **layers):
+    with h5py.File(path, "w") as file:
+        for name, array in {"X": values, **{f"layers/{k}": v for k, v in layers.items()}}.items():
+            kind = {"encoding-type": f"{getattr(array, 'format', '')}_matrix", "shape": array.shape}
+            write_hdf5(file, name, array, ["data", "indices", "indptr"], **kind)
+        file["obs/_index"], file["var/gene/values"] = ROWS, COLUMNS
+        file["obs"].attrs["_index"], file["var"].attrs["_index"] = "_index", "gene"
+
+
+def write_mtx(path, values):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "wb") as file:
+        scipy.io.mmwrite(file, values)
+
+
 WRITERS = {
+    "m73.mat": write_mat_73,
+    "sparse73.mat": lambda path, values: write_mat_73(path, scipy.sparse.csc_array(values)),
+    "m.h5ad": write_h5ad,
+    "sparse_rows.h5ad": lambda path, values: write_h5ad(path, scipy.sparse.csr_array(values)),
+    "sparse_columns.h5ad": lambda path, values: write_h5ad(path, scipy.sparse.csc_array(values)),
+    "m.mtx": write_mtx,
+    "sparse.mtx": lambda path, values: write_mtx(path, scipy.sparse.coo_array(values)),
+    "sparse.mtx.gz": lambda path, values: write_mtx(path, scipy.sparse.coo_array(values)),
     "m.npy": np.save,
     "m.npz": lambda path, values: np.savez(path, x=values, labels=np.arange(3), note="text"),
     "sparse.npz": lambda path, values: scipy.sparse.save_npz(path, scipy.sparse.csr_array(values)),
@@ -166,11 +225,14 @@ WRITERS = {
 def test_binary_formats(tmp_path, monkeypatch, name):
     path = tmp_path / name
     WRITERS[name](path, VALUES)
-    np.testing.assert_array_equal(read_matrix(path).values, VALUES)
+    values = read_matrix(path).values
+    assert scipy.sparse.issparse(values) == name.startswith("sparse")
+    np.testing.assert_array_equal(scipy.sparse.csr_array(values).toarray(), VALUES)
 
     with monkeypatch.context() as patch:
-        patch.setattr(matrices, "MAX_CELLS", 8)
-        with pytest.raises(InputError, match="3 x 3 cells, over the limit"):
+        patch.setattr(matrix, "MAX_CELLS", 8)
+        patch.setattr(matrix, "MAX_NONZEROS", 7)
+        with pytest.raises(InputError, match=r"(3 x 3|8 non-zero) cells, over the limit"):
             read_matrix(path)
 
     whole = path.read_bytes()
@@ -196,7 +258,7 @@ def test_a_huge_array_is_refused_from_its_header_alone(tmp_path):
 
 
 def test_long_text_is_refused_unread(read_text, monkeypatch):
-    monkeypatch.setattr(matrices, "MAX_TEXT_BYTES", 10)
+    monkeypatch.setattr(delimited, "MAX_TEXT_BYTES", 10)
     with pytest.raises(InputError, match="over the limit"):
         read_text(CLEAN)
 
@@ -242,3 +304,81 @@ def test_stacks_of_images_keep_each_image_whole():
         np.testing.assert_array_equal(fifth, images[5])
     with pytest.raises(InputError, match="12 pixels, but a sample has 7"):
         orient(Matrix(images), "columns", (3, 4))
+
+
+def test_a_large_sparse_matrix_is_read_and_turned_without_its_zeros(tmp_path):
+    path = tmp_path / "m.mtx"
+    header = "%%MatrixMarket matrix coordinate real general\n"
+    path.write_text(header + "1000000 100000 3\n999999 5 2.5\n1 100000 1\n1 100000 3\n")
+    values = orient(read_matrix(path), "rows").values
+    assert values.shape == (100_000, 1_000_000)
+    assert dict(values.todok()) == {(4, 999_998): 2.5, (99_999, 0): 4}
+    for sizes in ("9 9 300000000", "9000000000 9 1"):
+        path.write_text(header + sizes + "\n1 1 1\n")
+        with pytest.raises(InputError, match="over the limit"):
+            read_matrix(path)
+
+
+@pytest.mark.parametrize("entry", ["integer 2.5", "integer 1e+05", "real 2,5"])
+def test_a_matrix_market_entry_is_never_read_in_part(tmp_path, entry):
+    field, number = entry.split()
+    text = f"%%MatrixMarket matrix coordinate {field} general\n% by me, v1.0\n2 2 1\n1 1 {{}}\n"
+    (tmp_path / "m.mtx").write_text(text.format(number))
+    with pytest.raises(InputError, match=r"commas|'integer' to 'real'"):
+        read_matrix(tmp_path / "m.mtx")
+    (tmp_path / "m.mtx").write_text(text.format("7 ").rstrip("\n"))
+    assert read_matrix(tmp_path / "m.mtx").values.sum() == 7
+
+
+@pytest.mark.parametrize(("prefix", "kind"), [("", "features"), ("GSM1_", "genes")])
+def test_matrix_market_takes_the_names_of_10x(tmp_path, prefix, kind):
+    path = tmp_path / f"{prefix}matrix.mtx.gz"
+    write_mtx(path, scipy.sparse.coo_array(VALUES[:, :2]))
+    genes = b"E1\tTP53\tGene Expression\nE2\tY\tGene Expression\nE3\tY\tGene Expression\n"
+    (tmp_path / f"{prefix}{kind}.tsv.gz").write_bytes(gzip.compress(genes))
+    (tmp_path / f"{prefix}barcodes.tsv").write_text("AAC-1\nAAG-1\n")
+    (tmp_path / "GSM0_barcodes.tsv").write_text("of\nanother\n")
+    for values in (VALUES[:, :2], VALUES[:, :2].T):
+        write_mtx(path, scipy.sparse.coo_array(values))
+        data = orient(read_matrix(path if prefix else tmp_path))
+        np.testing.assert_array_equal(data.values.toarray(), VALUES[:, :2])
+        assert data.feature_names == ["TP53", "Y E2", "Y E3"]
+        assert data.sample_names == ["AAC-1", "AAG-1"]
+    write_mtx(path, scipy.sparse.coo_array(VALUES))
+    with pytest.raises(InputError, match="3 features and 2 barcodes"):
+        read_matrix(path)
+
+
+def test_the_cells_of_anndata_are_samples_and_layers_have_names(tmp_path):
+    path = tmp_path / "m.h5ad"
+    write_h5ad(path, VALUES - 1, counts=VALUES)
+    with pytest.raises(InputError, match=r"negative.*--variable"):
+        read_matrix(path)
+    data = orient(read_matrix(path, variable="counts"))
+    np.testing.assert_array_equal(data.values, VALUES.T)
+    assert (data.sample_names, data.feature_names) == (ROWS, COLUMNS)
+
+
+def test_matlab_73_keeps_the_order_of_its_axes(tmp_path):
+    values = np.arange(24.0).reshape(2, 3, 4)
+    write_mat_73(tmp_path / "m.mat", values)
+    merged = orient(read_matrix(tmp_path / "m.mat")).values
+    np.testing.assert_array_equal(merged, values.reshape(2, 12, order="F"))
+
+
+def test_matlab_objects_and_their_workspace_are_no_matrices(tmp_path):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def array(kind, *parts):
+        return element(14, element(6, struct.pack("<II", kind, 0)) + b"".join(parts))
+
+    workspace = array(
+        9, element(5, struct.pack("<ii", 4, 4)), element(1, b""), element(2, bytes(16))
+    )
+    string = array(17, *(element(1, text) for text in (b"s", b"MCOS", b"string")), workspace)
+    path = tmp_path / "m.mat"
+    for extra in (workspace, string + workspace):
+        scipy.io.savemat(path, {"x": VALUES})
+        path.write_bytes(path.read_bytes() + extra)
+        np.testing.assert_array_equal(read_matrix(path).values, VALUES)

@@ -1,18 +1,23 @@
 """Read delimited text as people and spreadsheets save it."""
 
 import csv
+import gzip
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
+from typing import IO
 
 from sparsenmf.errors import InputError
 
 Row = tuple[int, list[str]]  # line number, cells
 
+MAX_TEXT_BYTES = 1_000_000_000
 _SAMPLED_ROWS = 50
+_COMMENT = re.compile(r'\s*"?#(?![A-Z/0]+[!?]|N/A)')  # but not a spreadsheet's #REF! or #N/A
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*(?<!,)|[.,]\d+)([eE][+-]?\d+)?")
 # Whole numbers with their thousands marked, such as 1,234.5 or 1.234,5, by decimal mark.
 _GROUPED = {
@@ -23,40 +28,84 @@ _OTHER_MARK = {".": ",", ",": "."}
 _SPACED_THOUSANDS = re.compile(r"[+-]?\d{1,3}([ '\u00a0\u202f]\d{3})+([.,]\d*)?")
 
 
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def open_text(path: Path) -> IO[str]:
+    return (gzip.open if is_gzip(path) else open)(path, "rt", encoding="utf-8-sig")
+
+
+def text_pieces(path: Path, limit: int) -> Iterator[str]:
+    """A file's UTF-8 text, plain or gzipped, a piece at a time and no further than the limit."""
+    too_long = InputError(
+        f"{path} is over the limit of {limit / 1e6:,.0f} MB of text. Keep a part of it, or save a "
+        "matrix as .npy or .npz."
+    )
+    not_text = InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
+    try:
+        if path.stat().st_size > limit:
+            raise too_long
+        with open_text(path) as file:
+            while piece := file.read(1 << 20):
+                if (limit := limit - len(piece)) < 0:
+                    raise too_long
+                if "\0" in piece:
+                    raise not_text
+                yield piece
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file ({error}). Copy it again.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise not_text from error
+
+
+def is_comment(text: str) -> bool:
+    return bool(_COMMENT.match(text))
+
+
 class DelimitedText:
     """A UTF-8 table whose cells are parted by tabs, semicolons, bars, commas or spaces."""
 
-    def __init__(self, path: str | Path) -> None:
+    margin = 0  # how many empty columns ``rows`` leaves out at the left
+
+    def __init__(self, path: str | Path, limit: int | None = None) -> None:
         self.path = Path(path)
-        try:
-            self._text = self.path.read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-        if "\0" in self._text:
-            raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
+        pieces = text_pieces(self.path, limit or MAX_TEXT_BYTES)
+        self._marks = {mark for piece in pieces for mark in ',"' if mark in piece}
         self.separator = self._find_separator()
 
     def rows(self) -> Iterator[Row]:
         """Each row's line number and trimmed cells, without blank rows or a title on top."""
-        sample = self._sample(self.separator)
+        plain = (cells for _, cells in self._split() if not is_comment(cells[0]))
+        sample = list(islice(plain, _SAMPLED_ROWS))
+        sample = sample or [cells for _, cells in islice(self._split(), _SAMPLED_ROWS)]
         if not sample:
             return
+        # Spreadsheets pad rows with separators, so empty columns at either side do not count.
+        used = [[index for index, cell in enumerate(cells) if cell] for cells in sample]
+        filled = max(indices[-1] for indices in used) + 1
+        self.margin = min((indices[0] for indices in used if len(indices) > 1), default=0)
         width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
-        # Spreadsheets pad rows with separators, so empty columns at the right do not count.
-        filled = max(index + 1 for cells in sample for index, cell in enumerate(cells) if cell)
-        width = min(width, filled)
+        width = min(width, filled) - self.margin
+
+        def trimmed(row: Row) -> Row:
+            line, cells = row
+            first = 0 if any(cells[: self.margin]) else self.margin
+            return line, cells[first : None if any(cells[filled:]) else filled]
 
         def is_title(row: Row) -> bool:
             cells = row[1]
+            if is_comment(cells[0]) and not width <= len(cells) <= width + (cells[0] == "#"):
+                return True
             # A title may hold a comma, and a header may lack the cell above the row names.
             is_phrase = len(cells) < width - 1 and (len(cells) == 2 or self.separator == " ")
-            is_short = is_phrase or (width > 1 and not any(cells[1:]))
-            return is_short and not _NUMBER.fullmatch(cells[0])
+            is_setting = width > 3 and cells[0] and not any(cells[2:]) and cells[0][-1] in ":="
+            is_short = is_phrase or is_setting or (width > 1 and not any(cells[1:]))
+            return bool(is_short) and not _NUMBER.fullmatch(cells[0])
 
-        for line, cells in dropwhile(is_title, self._split(self.separator)):
-            yield line, cells if any(cells[filled:]) else cells[:filled]
+        yield from dropwhile(is_title, map(trimmed, self._split()))
 
     def number(self, cell: str) -> float | None:
         """The value of a cell under the file's decimal mark, or None if it is not a number."""
@@ -75,7 +124,8 @@ class DelimitedText:
     @cached_property
     def decimal(self) -> str:
         """The decimal mark, "." or ",". Raises if no cell tells 1,234 from a fraction."""
-        if self.separator != ";" and "," not in self._text:
+        commas_in_cells = self._marks >= ({",", '"'} if self.separator == "," else {","})
+        if self.separator != ";" and not commas_in_cells:
             return "."
         doubtful, edge_mark = None, None
         for row, (line, cells) in enumerate(self.rows()):
@@ -98,10 +148,11 @@ class DelimitedText:
         return edge_mark or "."
 
     def _lines(self) -> Iterator[str]:
-        return (match[0] for match in re.finditer(r".*\n|.+", self._text))
+        with open_text(self.path) as file:
+            yield from file
 
-    def _split(self, separator: str) -> Iterator[Row]:
-        reader = csv.reader(self._lines(), delimiter=separator, skipinitialspace=True)
+    def _split(self) -> Iterator[Row]:
+        reader = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=True)
         try:
             for raw in reader:
                 cells = [cell.strip() for cell in raw]
@@ -112,11 +163,10 @@ class DelimitedText:
                 f"{self.path}, line {reader.line_num}: {error}. Check its quotation marks."
             ) from error
 
-    def _sample(self, separator: str) -> list[list[str]]:
-        return [cells for _, cells in islice(self._split(separator), _SAMPLED_ROWS)]
-
     def _find_separator(self) -> str:
-        head = list(islice(filter(str.strip, self._lines()), _SAMPLED_ROWS))
+        plain = (line for line in self._lines() if line.strip() and not is_comment(line))
+        head = list(islice(plain, _SAMPLED_ROWS))
+        head = head or list(islice(filter(str.strip, self._lines()), _SAMPLED_ROWS))
         unquoted = [re.sub(r'"[^"]*"', "", line) for line in head]
         for separator in "\t;|":
             count = sum(separator in line for line in unquoted)

@@ -2,34 +2,44 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
-
-from sparsenmf.data.matrices import Matrix, shape_text
+from sparsenmf.data.matrix import Matrix, shape_text
 from sparsenmf.errors import InputError
 
 
 @dataclass(frozen=True)
 class Samples:
-    values: np.ndarray  # features x samples
+    values: Any  # features x samples; sparse if the file is
     feature_names: list[str] | None
     sample_names: list[str] | None
     image_shape: tuple[int, ...] | None
     pixel_order: Literal["C", "F"]
     description: str
 
+    @property
+    def name_ranges(self) -> str:
+        """The first and last names on each side, by which a misread label shows at a glance."""
+        return " ".join(
+            f"{side} run from {names[0]!r} to {names[-1]!r}." if names else f"{side} have no names."
+            for side, names in [("Samples", self.sample_names), ("Features", self.feature_names)]
+        )
 
-def orient(matrix: Matrix, samples: str, image_shape: tuple[int, ...] | None = None) -> Samples:
+
+def orient(
+    matrix: Matrix, samples: str | None = None, image_shape: tuple[int, ...] | None = None
+) -> Samples:
     """Take the first axis as the rows and merge the others into the columns.
 
-    Where ``samples`` is "columns" and the first two axes have ``image_shape``, as in a MATLAB
-    stack of images, those two are the rows.
+    ``samples`` is "rows" or "columns", and by default where the format keeps them. With columns,
+    if the first two axes have ``image_shape``, as in a MATLAB stack, those two are the rows.
     """
     shape = matrix.values.shape
-    by_rows = samples == "rows"
+    by_rows = (samples or matrix.samples) == "rows"
     leading = 2 if not by_rows and len(shape) > 2 and shape[:2] == image_shape else 1
-    values = matrix.values.reshape(math.prod(shape[:leading]), -1, order=matrix.order)
+    values = matrix.values
+    if len(shape) > 2:
+        values = values.reshape(math.prod(shape[:leading]), -1, order=matrix.order)
     rows, columns = (
         f"{count:,} {'named ' if names else ''}{side}"
         for count, names, side in [
@@ -47,9 +57,9 @@ def orient(matrix: Matrix, samples: str, image_shape: tuple[int, ...] | None = N
         image_shape = image_shape or (shape[1:] if len(shape) == 3 else None)
     else:
         layout = f"{rows} as features and {columns} as samples (--samples rows swaps them)."
-    if image_shape and math.prod(image_shape) != len(values):
+    if image_shape and math.prod(image_shape) != values.shape[0]:
         raise InputError(
             f"An image of {shape_text(image_shape)} has {math.prod(image_shape):,} pixels, but a "
-            f"sample has {len(values):,} features. Check --image and --samples."
+            f"sample has {values.shape[0]:,} features. Check --image and --samples."
         )
     return Samples(values, *names, image_shape, matrix.order, source + layout)

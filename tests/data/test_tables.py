@@ -1,0 +1,160 @@
+"""Tables in the layouts of common programs: labels and metadata never count as data."""
+
+import gzip
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from sparsenmf import InputError
+from sparsenmf.data import delimited
+from sparsenmf.data.matrices import read_matrix
+
+RANDOM = np.random.default_rng(0)
+COUNTS = RANDOM.poisson(20, (60, 4))
+SAMPLES = ["s1", "s2", "s3", "s4"]
+GENES = [f"g{index}" for index in range(60)]
+NUMBERS = RANDOM.permutation(90_000)[:60] + 1000
+SMALL = RANDOM.permutation(60)
+NAMES = {"genes": GENES, "numbers": list(map(str, NUMBERS)), "small": list(map(str, SMALL))}
+
+
+def table(labels, after=None):
+    columns = {**labels, **dict(zip(SAMPLES, COUNTS.T, strict=True)), **(after or {})}
+    return pd.DataFrame(columns).to_csv(sep="\t", index=False)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="table.txt", **options):
+        (tmp_path / name).write_text(text)
+        return read_matrix(tmp_path / name, **options)
+
+    return read
+
+
+def assert_is_counts(matrix, names=GENES):
+    np.testing.assert_array_equal(matrix.values, COUNTS)
+    assert (matrix.row_names, matrix.column_names) == (names, SAMPLES)
+
+
+@pytest.mark.parametrize(
+    "heading", ["GeneID", "Geneid", "Entrez_Gene_Id", "ENTREZID", "ID_REF", "#OTU ID", "gene"]
+)
+def test_numbered_identifiers_are_the_names(read, heading):
+    assert_is_counts(read(table({heading: SMALL})), NAMES["small"])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"Entrez_Gene_Id": NUMBERS},
+        {"Chr": 1, "Start": NUMBERS, "End": NUMBERS + 9, "Strand": "+", "Length": SMALL},
+        {"Chr": "1;1", "Start": ["5;9", "7"] * 30, "End": "8;12", "Strand": "+;+", "Length": 8},
+    ],
+)
+def test_further_labels_are_left_out_and_listed(read, labels):
+    matrix = read('# Program:x; Command:"x" "-a"\n' + table({"Geneid": GENES, **labels}))
+    assert_is_counts(matrix)
+    assert all(heading in matrix.left_out[0] for heading in labels)
+
+
+def test_an_identifier_at_the_right_is_a_label(read):
+    assert_is_counts(read(table({}, {"gene_id": SMALL})), NAMES["small"])
+
+
+def test_a_position_is_the_last_choice_of_name(read):
+    assert_is_counts(read(table({"chrom": 1, "start": NUMBERS, "symbol": GENES})))
+
+
+@pytest.mark.parametrize("labels", [{"Length": SMALL}, {"Locus": NUMBERS}, {"cluster": SMALL % 3}])
+def test_a_column_that_may_be_a_label_needs_the_flag(read, labels):
+    text, (heading,) = table({"Symbol": GENES, **labels}), labels
+    with pytest.raises(InputError, match=f"--label-columns Symbol,{heading} if it is a label"):
+        read(text)
+    assert_is_counts(read(text, label_columns=["symbol", heading]))
+    assert_is_counts(read(text, label_columns=["1", "2"]))
+    assert read(text, label_columns=["Symbol"]).column_names == [heading, *SAMPLES]
+    with pytest.raises(InputError, match="Did you mean 'Symbol'"):
+        read(text, label_columns=["Symbl"])
+
+
+def test_large_numbers_with_no_heading_are_not_taken_for_data(read):
+    bare = table({"x": NUMBERS}).split("\n", 1)[1]
+    with pytest.raises(InputError, match="may be row names or data"):
+        read(bare)
+    assert read(bare, label_columns=["1"]).row_names == NAMES["numbers"]
+    assert read(bare, label_columns=[]).values.shape == (60, 5)
+    with pytest.raises(InputError, match="may be column names or data"):
+        read(pd.DataFrame(COUNTS.T, SAMPLES, NUMBERS).to_csv(index_label="tissue"))
+
+
+def test_words_that_only_sound_like_labels_are_data(read):
+    words = ["Lipid", "Madrid", "ID", "name", "end", "length", "chr", "acid"]
+    values = RANDOM.poisson(3, (9, len(words)))
+    matrix = read(pd.DataFrame(values, GENES[:9], words).to_csv())
+    assert (matrix.column_names, matrix.left_out) == (words, ())
+
+
+def test_label_columns_join_until_the_names_differ(read):
+    kinds, contexts = [f"C>{i // 10}" for i in range(60)], [f"AC{i % 10}" for i in range(60)]
+    matrix = read(table({"type": kinds, "context": contexts, "remark": "fine"}))
+    assert_is_counts(matrix, [f"{a} {b}" for a, b in zip(kinds, contexts, strict=True)])
+    assert matrix.left_out == ("the labels in column 3 ('remark')",)
+
+
+def test_geo_series_matrix(read):
+    above = '!Series_summary\t"5" UTR, "x\n\n' + '!Sample_count\t"1"\t"1"\t"1"\t"1"\n' * 70
+    body = table({"ID_REF": NUMBERS})
+    matrix = read(f"{above}!series_matrix_table_begin\n{body}!series_matrix_table_end\n")
+    assert_is_counts(matrix, NAMES["numbers"])
+
+
+def test_gct(read):
+    old = "#1.2\t\t\n60\t4\t\n" + table({"Name": GENES, "Description": SMALL})
+    assert_is_counts(read(old, "a.gct"))
+    header, body = table({"id": GENES, "weight": SMALL / 7}).split("\n", 1)
+    new = f"#1.3\n60\t4\t1\t2\n{header}\ndose\tna\t1\t2\t5\t9\nline\tna\ta\tb\tc\td\n{body}"
+    assert_is_counts(read(new, "a.gct"))
+
+
+def test_rows_named_with_a_hash_are_data(read):
+    assert read("#a,1,5\n#b,3,2\nc,4,4\n#d,0,1\n").row_names == ["#a", "#b", "c", "#d"]
+
+
+def test_gzipped_text(tmp_path, monkeypatch):
+    path, text = tmp_path / "a.TSV.gz", table({"gene": GENES})
+    path.write_bytes(gzip.compress(text.encode()))
+    assert_is_counts(read_matrix(path))
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="over the limit"):
+        patch.setattr(delimited, "MAX_TEXT_BYTES", len(text) - 1)
+        read_matrix(path)
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match="not a whole gzip file"):
+        read_matrix(path)
+
+
+def test_workbook(tmp_path, monkeypatch):
+    path, book = tmp_path / "a.xlsx", openpyxl.Workbook()
+    sheet = book.create_sheet("Counts")
+    body = [[None, gene, *counts] for gene, counts in zip(GENES, COUNTS.tolist(), strict=True)]
+    for row in [["Table S1"], [], [None, "gene", *SAMPLES], *body, [], [None, "Source: us"]]:
+        sheet.append(row)
+    book.active.append(["Counted in", 2020])
+    book.save(path)
+    assert_is_counts(read_matrix(path))
+
+    book.active.append([1, 2, 3])
+    sheet["D5"] = "1,234"
+    book.save(path)
+    with pytest.raises(InputError, match=r"several sheets: Sheet, Counts.*--variable"):
+        read_matrix(path)
+    with pytest.raises(InputError, match=r"row 5 \('g1'\), column 4 \('s2'\): '1,234'"):
+        read_matrix(path, variable="Counts")
+    monkeypatch.setattr(delimited, "MAX_TEXT_BYTES", path.stat().st_size)
+    with pytest.raises(InputError, match="over the limit"):
+        read_matrix(path)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(InputError, match=r"not a whole \.xlsx"):
+        read_matrix(path)
