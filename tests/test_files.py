@@ -7,7 +7,14 @@ import pandas as pd
 import pytest
 
 from sparsenmf import InputError
-from sparsenmf.files import FORMAT_VERSION, atomic_path, load_arrays, save_arrays, write_tsv
+from sparsenmf.files import (
+    FORMAT_VERSION,
+    atomic_path,
+    atomic_set,
+    load_arrays,
+    save_arrays,
+    write_tsv,
+)
 
 # Users hold files like this one. Never write it again: add one for each new version.
 VERSION_1 = Path(__file__).parent / "solvers" / "factors_version_1.npz"
@@ -42,6 +49,28 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path, failure)
         raise failure
     assert target.read_text() == "old"
     assert list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.parametrize("failing_move", range(4))
+def test_a_set_that_cannot_all_move_in_is_undone(tmp_path, monkeypatch, failing_move):
+    for name in ("a", "stale"):
+        (tmp_path / name).write_text("old")
+    moves, replace = iter(range(99)), Path.replace
+
+    def move(source, target):
+        if next(moves) == failing_move:
+            raise PermissionError(1, "Operation not permitted", str(source))
+        replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", move)
+    failed = tmp_path / ["a", "stale", "a", "b"][failing_move]
+    with pytest.raises(InputError, match=f"{failed}: Op"), atomic_set(tmp_path, ["stale"]) as new:
+        for name in "ab":
+            (new / name).write_text("new")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "a": "old",
+        "stale": "old",
+    }
 
 
 def test_two_writers_of_one_file_do_not_mix(tmp_path):

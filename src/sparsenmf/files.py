@@ -1,9 +1,11 @@
 """Write files whole or not at all, and store arrays under a format version."""
 
+import os
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from zipfile import BadZipFile
@@ -28,8 +30,48 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno and str(error.filename or partial) == str(partial):
+            error.filename = str(path)  # a full disk names no file
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_set(folder: Path, stale: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files all move to ``folder`` once the block succeeds.
+
+    The files named in ``stale`` go at the same time. On any failure ``folder`` stays as it was.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        try:
+            new.mkdir()
+            old.mkdir()
+            yield new
+            names = sorted(path.name for path in new.iterdir())
+            earlier = [name for name in sorted({*names, *stale}) if os.path.lexists(folder / name)]
+            # Out before in, so that not even a kill leaves files of two runs side by side.
+            moves = [(folder / name, old / name) for name in earlier]
+            moves += [(new / name, folder / name) for name in names]
+            with ExitStack() as undo:
+                for source, target in moves:
+                    undo.callback(_move_back, target, source)
+                    source.replace(target)
+                undo.pop_all()
+        except OSError as error:
+            failed = folder / Path(error.filename or "").name
+            raise InputError(
+                f"Cannot write {failed}: {error.strerror or error}. The results in {folder} are "
+                "as they were. Make room, or choose another place."
+            ) from error
+
+
+def _move_back(target: Path, source: Path) -> None:
+    if not os.path.lexists(source):
+        target.replace(source)
 
 
 def _as_text(cell: object) -> object:

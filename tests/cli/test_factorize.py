@@ -1,6 +1,10 @@
+import errno
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from PIL import Image
 
 from sparsenmf import factorize
@@ -29,6 +33,7 @@ def test_writes_factors_tables_and_a_picture(table, tmp_path, capsys):
     assert run("--rank 3") == 0
     said = capsys.readouterr()
     assert "24 named rows as features and 40 named columns as samples" in said.out
+    assert "Samples run from 'cell 0' to 'cell 39'." in said.out
     assert said.err == ""
     assert {path.name for path in (tmp_path / "out").iterdir()} == FILES
 
@@ -79,6 +84,53 @@ def test_replaces_nothing_unasked(table, tmp_path, capsys):
     assert earlier.read_text() != "mine"
     assert main(["factorize", "out/dictionary.tsv", "--rank", "1", "--out", "out", "--force"]) == 1
     assert "would replace an input" in capsys.readouterr().err
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_force_replaces_an_earlier_run_whole_and_nothing_else(table):
+    assert run("--rank 2") == 0
+    for name in ("rank.tsv", "rank.png", "notes.txt"):
+        Path("out", name).write_text("earlier")
+    assert run("--rank 3 --force") == 0
+    assert contents("out").keys() == {*FILES, "notes.txt"}
+    assert np.load("out/factors.npz")["dictionary"].shape == (24, 3)
+
+
+def test_a_failed_write_is_named_and_keeps_the_earlier_run(table, monkeypatch, capsys):
+    assert run("--rank 2") == 0
+    earlier, to_csv = contents("out"), pd.DataFrame.to_csv
+
+    def fill_the_disk(frame, *arguments, **options):
+        if "sample" in frame:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        to_csv(frame, *arguments, **options)
+
+    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+    assert run("--rank 3 --force") == 1
+    assert "out/activations.tsv: No space left" in capsys.readouterr().err
+    assert contents("out") == earlier
+
+
+def test_label_columns_are_left_out_aloud(table, capsys):
+    assert (
+        main(["factorize", "counts.csv", "--rank=1", "--out=out", "--label-columns=1,cell 0"]) == 0
+    )
+    said = capsys.readouterr()
+    assert "left out the labels in column 2 ('cell 0')" in said.err
+    assert "Samples run from 'cell 1' to 'cell 39'." in said.out
+
+
+def test_the_residual_of_a_sparse_file_is_that_of_its_dense_form(table, capsys):
+    values = table.to_numpy().round()
+    scipy.sparse.save_npz("m.npz", scipy.sparse.csr_array(values.astype(np.uint8)))
+    assert main(["factorize", "m.npz", "--rank", "2", "--out", "out"]) == 0
+    stored = np.load("out/factors.npz")
+    residual = values - stored["dictionary"] @ stored["activations"]
+    percent = 100 * np.linalg.norm(residual) / np.linalg.norm(values)
+    assert f"{percent:.3g}%" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,11 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 from matplotlib.figure import Figure
 
 from sparsenmf.cli.factor_picture import draw_factors, save_figure
@@ -16,6 +18,14 @@ from sparsenmf.solvers.loops.costs import total_cost
 
 FACTOR_FILES = ("factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png")
 RANK_FILES = ("rank.tsv", "rank.png")
+
+
+def stale_files(out: Path, source: Path) -> list[str]:
+    """What an earlier run left in ``out`` that this one may not write again. Never the input."""
+    if not (out / FACTOR_FILES[0]).exists():
+        return []
+    found = [out / name for name in RANK_FILES]
+    return [path.name for path in found if path.is_file() and not path.samefile(source)]
 
 
 def write_factors(out: Path, result: Factorization, data: Samples, cost: str, source: str) -> None:
@@ -59,10 +69,17 @@ def write_rank(out: Path, selection: RankSelection) -> None:
     save_figure(figure, picture)
 
 
-def summary(result: Factorization, data: np.ndarray) -> str:
-    residual = 2 * total_cost("euclidean", data, result.dictionary, result.activations)
-    energy = np.einsum("ij,ij->", data, data, dtype=np.float64, casting="same_kind") or 1
-    share = math.sqrt(residual / energy)
+def summary(result: Factorization, data: Any) -> str:
+    if scipy.sparse.issparse(data):
+        # |Y - AX|^2 = |Y|^2 - 2 <A, YX'> + <A'A, XX'>, which visits no zero of Y.
+        atoms, activations = result.dictionary.astype(float), result.activations.astype(float)
+        energy = np.square(data.data, dtype=float).sum()
+        model_energy = np.vdot(atoms.T @ atoms, activations @ activations.T)
+        residual = max(energy - 2 * np.vdot(atoms, data @ activations.T) + model_energy, 0)
+    else:
+        residual = 2 * total_cost("euclidean", data, result.dictionary, result.activations)
+        energy = np.einsum("ij,ij->", data, data, dtype=np.float64, casting="same_kind")
+    share = math.sqrt(residual / (energy or 1))
     return (
         f"Fitted rank {result.dictionary.shape[1]} with {result.solver} in {len(result.costs)} "
         f"iterations. The residual's norm is {100 * share:.3g}% of the data's."

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from sparsenmf.files import atomic_path
 
 MAX_IMAGES, MAX_CURVES, MAX_NAMED_ROWS = 400, 48, 50
+MAX_POINTS = 10_000  # of a curve; more would not show, and take minutes to draw
 
 
 def draw_factors(
@@ -106,9 +107,11 @@ def _draw_curves(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -
     columns = np.array_split(np.arange(count), math.ceil(count / 16))
     ticks = np.linspace(0, features - 1, 4).round().astype(int)
     labels = [_short(names[tick]) if names else str(tick + 1) for tick in ticks]
+    points = np.arange(0, features, math.ceil(features / MAX_POINTS))
+    peaks = np.maximum.reduceat(atoms, points)
     for ax, indices in zip(panel.subplots(1, len(columns), squeeze=False)[0], columns, strict=True):
         baselines = -1.15 * np.arange(len(indices))
-        ax.plot(atoms[:, indices] + baselines, color="C0", linewidth=0.8)
+        ax.plot(points, peaks[:, indices] + baselines, color="C0", linewidth=0.8)
         ax.set_yticks(baselines, indices + 1)
         ax.set_xticks(ticks, labels, parse_math=False)
         ax.set(xlabel="feature", ylabel="atom" if indices[0] == 0 else "")

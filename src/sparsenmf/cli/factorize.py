@@ -1,6 +1,7 @@
 """``sparsenmf factorize``: its options, and the order of its work."""
 
 import argparse
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ from sparsenmf.cli.common import add_output_options, guard_outputs, progress, wh
 
 DESCRIPTION = """\
 Approximate a non-negative matrix by dictionary @ activations. By default its rows
-are features and its columns are samples.
+are features and its columns are samples; an .h5ad file has them the other way round.
 
 Writes factors.npz, dictionary.tsv, activations.tsv, costs.tsv and factors.png to DIR;
---rank auto adds rank.tsv and rank.png. The limit is 500 million cells, or 1 GB of text."""
+--rank auto adds rank.tsv and rank.png. The limit is 500 million cells, 250 million
+non-zeros in a sparse file, or 1 GB of text."""
 
 EXAMPLES = """\
 examples:
@@ -27,7 +29,10 @@ def add_parser(subparsers: Any) -> None:
         "factorize", help="factorize a matrix in a file", description=DESCRIPTION, epilog=EXAMPLES
     )
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help=".csv, .tsv, .txt, .npy, .npz, .mat"
+        "file",
+        type=Path,
+        metavar="FILE",
+        help=".csv, .tsv, .txt, .gct or .mtx, each also as .gz; .xlsx, .npy, .npz, .mat or .h5ad",
     )
     parser.add_argument(
         "--rank",
@@ -42,13 +47,23 @@ def add_parser(subparsers: Any) -> None:
     add(
         "--samples",
         choices=("columns", "rows"),
-        default="columns",
-        help="which way the samples lie (default: columns)",
+        help="which way the samples lie (default: columns; rows in .h5ad)",
     )
-    add("--variable", metavar="NAME", help="the array to read from an .npz or .mat file")
+    add(
+        "--variable",
+        metavar="NAME",
+        help="the array, layer or sheet to read, where there are several",
+    )
     detected = argparse.BooleanOptionalAction
     add("--header", action=detected, help="whether the first row holds names (default: detect)")
     add("--row-names", action=detected, help="the same for the first column")
+    add(
+        "--label-columns",
+        action="extend",
+        type=_columns,
+        metavar="A,B",
+        help="the headings or numbers of all columns that are labels, or 'none' (default: detect)",
+    )
     add("--image", type=_image_shape, metavar="HxW", help="each sample is an image of this size")
 
     add = parser.add_argument_group("solving").add_argument
@@ -75,6 +90,10 @@ def _rank(text: str) -> int | str:
     return "auto" if text.lower() == "auto" else whole_number(1)(text)
 
 
+def _columns(text: str) -> list[str]:
+    return [] if text.lower() == "none" else [name.strip() for name in text.split(",")]
+
+
 def _image_shape(text: str) -> tuple[int, ...]:
     sides = text.lower().split("x")
     if len(sides) != 2:
@@ -99,16 +118,23 @@ def run(arguments: argparse.Namespace) -> None:
     from sparsenmf.core.rank import select_rank
     from sparsenmf.data.matrices import read_matrix
     from sparsenmf.data.orientation import orient
+    from sparsenmf.files import atomic_set
 
     path, out, rank, seed = arguments.file, arguments.out, arguments.rank, arguments.seed
     plan = choose_solver(arguments.solver, dict(arguments.option), arguments.tolerance)
     outputs = factor_files.FACTOR_FILES + (factor_files.RANK_FILES if rank == "auto" else ())
     guard_outputs([out / name for name in outputs], force=arguments.force, inputs=[path])
     matrix = read_matrix(
-        path, variable=arguments.variable, header=arguments.header, row_names=arguments.row_names
+        path,
+        variable=arguments.variable,
+        header=arguments.header,
+        row_names=arguments.row_names,
+        label_columns=arguments.label_columns,
     )
+    for part in matrix.left_out:
+        warnings.warn(f"{path}: left out {part}.", stacklevel=1)
     data = orient(matrix, arguments.samples, arguments.image)
-    print(f"Read {path}: {data.description}", flush=True)
+    print(f"Read {path}: {data.description}\n{data.name_ranges}", flush=True)
 
     selection = None
     if rank == "auto":
@@ -127,9 +153,11 @@ def run(arguments: argparse.Namespace) -> None:
             **plan.options,
         )
     plan.warn_if_unconverged(result.costs.tolist(), UserWarning)
-    factor_files.write_factors(out, result, data, plan.solver.cost, path.name)
+    with atomic_set(out, factor_files.stale_files(out, path)) as scratch:
+        factor_files.write_factors(scratch, result, data, plan.solver.cost, path.name)
+        if selection:
+            factor_files.write_rank(scratch, selection)
     if selection:
-        factor_files.write_rank(out, selection)
         print(f"Chose rank {rank}, of 1 to {selection.ranks[-1]}, by the error on held-out cells.")
     print(factor_files.summary(result, data.values))
     print(f"Wrote {', '.join(outputs)} to {out}")
