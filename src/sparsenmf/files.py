@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from zipfile import BadZipFile
 
-import numpy as np
-
 from sparsenmf.errors import InputError
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 FORMAT_VERSION = 1
@@ -88,12 +87,16 @@ def write_tsv(frame: "pd.DataFrame", path: str | Path) -> None:
 
 def save_arrays(path: str | Path, **arrays: Any) -> None:
     """Store arrays in an ``.npz`` file that records the format version."""
+    import numpy as np
+
     with atomic_path(path) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
 
 
-def load_arrays(path: str | Path, *required: str) -> dict[str, np.ndarray]:
+def load_arrays(path: str | Path, *required: str) -> "dict[str, np.ndarray]":
     """Read the arrays of an ``.npz`` file. One that records no version counts as version 1."""
+    import numpy as np
+
     try:
         with (
             Path(path).open("rb") as file,

@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -8,7 +9,7 @@ from sparsenmf.data.audio import check_audio, read_audio
 
 RATE = 22_050
 SOUND = 0.3 * np.sin(np.arange(3 * RATE)[:, None] ** 1.2 * [0.01, 0.02])
-SUFFIXES = ["wav", "flac", "ogg", "mp3", "aiff"]
+SUFFIXES = ["wav", "flac", "ogg", "mp3", "aiff", "rf64", "w64", "caf"]
 
 
 def write(path, **options):
@@ -16,14 +17,51 @@ def write(path, **options):
     return path
 
 
+def write_m4a(path, tracks=1):
+    with av.open(str(path), "w") as file:
+        for stream in [file.add_stream("aac", RATE) for _ in range(tracks)]:
+            planes = np.ascontiguousarray(SOUND.T, np.float32)
+            frame = av.AudioFrame.from_ndarray(planes, "fltp", "stereo")
+            frame.sample_rate, frame.pts = RATE, 0
+            file.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+def id3(size):
+    sizes = bytes(size >> shift & 127 for shift in (21, 14, 7, 0))
+    return b"ID3\x03\0\0" + sizes + np.random.default_rng(0).bytes(size)
+
+
+def assert_is_sound(path, atol=1e-4):
+    samples, rate = read_audio(path)
+    assert rate == RATE
+    np.testing.assert_allclose(samples.T, SOUND, atol=atol)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 8])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *(f"wav {name}" for name in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")),
+        *("flac PCM_S8", "flac PCM_16", "flac PCM_24", "aiff PCM_S8", "aiff PCM_24"),
+    ],
+)
+def test_lossless_samples_equal_those_of_libsndfile(tmp_path, kind, channels):
+    suffix, subtype = kind.split()
+    path = tmp_path / f"é 100%d: a,b.{suffix}"
+    soundfile.write(path, np.random.default_rng(0).uniform(-1, 1, (5001, channels)), RATE, subtype)
+    expected = soundfile.read(path, dtype="float32", always_2d=True)[0].T
+    np.testing.assert_array_equal(read_audio(path)[0], expected, strict=True)
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_blocks_join_up_to_one_whole_read(tmp_path, monkeypatch, capfd, suffix):
     monkeypatch.setattr(audio, "_BLOCK_SAMPLES", 5000)
     path = write(tmp_path / f"a.{suffix}")
     assert check_audio(path) == (RATE, 2, len(SOUND))
     whole = soundfile.read(path, dtype="float32")[0].T
-    np.testing.assert_allclose(read_audio(path)[0], whole, atol=1e-6)
-    np.testing.assert_allclose(read_audio(path, seconds=1)[0], whole[:, :RATE], atol=1e-6)
+    np.testing.assert_allclose(read_audio(path)[0], whole, atol=1e-5)
+    np.testing.assert_allclose(read_audio(path, seconds=1)[0], whole[:, :RATE], atol=1e-5)
     assert capfd.readouterr().err == ""
 
 
@@ -50,18 +88,103 @@ def test_an_mp3_without_a_length_tag_is_whole(tmp_path):
     assert read_audio(path)[0].shape[1] == pytest.approx(len(SOUND), rel=0.05)
 
 
-def test_an_mp3_whose_length_is_guessed_too_short_is_refused(tmp_path):
-    path = tmp_path / "a.mp3"
-    soundfile.write(path, np.random.default_rng(0).uniform(-0.5, 0.5, RATE), RATE)
-    loud = path.read_bytes().replace(b"Xing", bytes(4), 1)
-    soundfile.write(path, np.zeros(20 * RATE), RATE)
-    path.write_bytes(loud + path.read_bytes())
-    with pytest.raises(InputError, match="does not state its length"):
+@pytest.mark.filterwarnings("ignore:.*a tag amid the audio")
+@pytest.mark.parametrize("tag", [b"", id3(40_000)], ids=["bare", "tagged"])
+@pytest.mark.parametrize("seconds", [0.1, 3])
+def test_joined_mp3_files_are_read_to_the_end(tmp_path, tag, seconds):
+    path, loud = tmp_path / "a.mp3", 2 * SOUND[: round(seconds * RATE)]
+    first = write(path).read_bytes()
+    soundfile.write(path, loud, RATE)
+    path.write_bytes(tag + first + tag + path.read_bytes())
+    samples = read_audio(path)[0]
+    assert np.sum(samples**2) == pytest.approx(np.sum(SOUND**2) + np.sum(loud**2), rel=0.04)
+
+
+def test_joined_files_that_cannot_be_read_as_one_are_refused(tmp_path):
+    wav, mp3 = write(tmp_path / "a.wav"), tmp_path / "a.mp3"
+    wav.write_bytes(2 * wav.read_bytes())
+    with pytest.raises(InputError, match="holds more than its header states"):
+        check_audio(wav)
+    first = write(mp3).read_bytes()
+    soundfile.write(mp3, SOUND, 44_100)
+    mp3.write_bytes(first + mp3.read_bytes())
+    with pytest.raises(InputError, match="changes its sample rate or channels at 3"):
+        check_audio(mp3)
+
+
+def test_m4a(tmp_path):
+    write_m4a(tmp_path / "a.m4a")
+    samples, rate = read_audio(tmp_path / "a.m4a", seconds=3)
+    assert rate == RATE
+    assert np.std(samples.T - SOUND) < 0.1 * np.std(SOUND)
+    write_m4a(tmp_path / "two.m4a", tracks=2)
+    with pytest.warns(UserWarning, match="first of 2 audio tracks"):
+        check_audio(tmp_path / "two.m4a")
+
+
+def test_a_flac_written_to_a_pipe_is_counted(tmp_path):
+    path = write(tmp_path / "a.flac")
+    content = bytearray(path.read_bytes())
+    content[12:18], content[22:42] = bytes(6), bytes(20)  # frame sizes, length and checksum
+    path.write_bytes(content)
+    assert audio.describe_audio(path).samples == 0
+    assert 1 < check_audio(path, most_seconds=1).seconds < 1.5
+    assert_is_sound(path)
+
+
+@pytest.mark.filterwarnings("ignore:.*header is unfinished")
+@pytest.mark.parametrize("suffix", ["wav", "rf64"])
+@pytest.mark.parametrize("stated", [0, 1000])
+def test_a_wav_whose_header_was_never_finished_is_read_whole(tmp_path, suffix, stated):
+    path = tmp_path / f"a.{suffix}"
+    soundfile.write(path, SOUND[:stated], RATE)
+    start = path.read_bytes()
+    path.write_bytes(start + write(path).read_bytes()[len(start) :])
+    assert_is_sound(path)
+
+
+def test_tags_in_a_wav_hide_no_cut_and_need_not_be_utf_8(tmp_path):
+    path = write(tmp_path / "a.wav")
+    tags = (
+        b"LIST" + (4 + 300 * 12).to_bytes(4, "little") + b"INFO" + 300 * b"INAM\4\0\0\0\xe9t\xe9\0"
+    )
+    body = path.read_bytes()[8:36] + tags + path.read_bytes()[36:]
+    path.write_bytes(b"RIFF" + len(body).to_bytes(4, "little") + body)
+    assert_is_sound(path)
+    path.write_bytes(path.read_bytes()[:-4000])
+    with pytest.raises(InputError, match="cut short"):
         check_audio(path)
 
 
+@pytest.mark.parametrize("tag", [b"TAG" + bytes(125), id3(70_000)], ids=["v1", "v2"])
+@pytest.mark.parametrize("suffix", ["ogg", "flac", "wav"])
+def test_a_trailing_tag_changes_nothing(tmp_path, suffix, tag):
+    path = write(tmp_path / f"a.{suffix}")
+    expected = read_audio(path)[0]
+    path.write_bytes(path.read_bytes() + tag)
+    np.testing.assert_array_equal(read_audio(path)[0], expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped a damaged part")
+@pytest.mark.parametrize("suffix", ["flac", "ogg"])
+def test_damage_in_the_middle_is_refused(tmp_path, suffix):
+    path = write(tmp_path / f"a.{suffix}")
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        check_audio(path)
+
+
+def test_a_playlist_is_not_followed(tmp_path):
+    write(tmp_path / "a.wav")
+    (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile a.wav\n")
+    with pytest.raises(InputError, match="cannot be read as audio"):
+        check_audio(tmp_path / "list.wav")
+
+
 @pytest.mark.parametrize("content", [b"", b"onset,offset\n" * 50])
-@pytest.mark.parametrize("suffix", ["wav", "raw"])
+@pytest.mark.parametrize("suffix", ["wav", "raw", "mp3", "flac", "m4a"])
 def test_not_audio(tmp_path, content, suffix):
     (tmp_path / f"a.{suffix}").write_bytes(content)
     with pytest.raises(InputError, match=rf"a\.{suffix} cannot be read as audio"):

@@ -9,7 +9,7 @@ from sparsenmf.data.recordings import pair_recordings
 
 def fill(folder, *names):
     for name in names:
-        (folder / name).touch()
+        (folder / name).write_text("content")
     return folder
 
 
@@ -33,6 +33,14 @@ def test_pairs_ignore_case_hidden_files_and_documents(tmp_path):
 def test_unpaired_files_are_named(tmp_path, names, message):
     with pytest.raises(InputError, match=message):
         pair_recordings(fill(tmp_path, *names))
+
+
+def test_empty_files_are_named(tmp_path):
+    fill(tmp_path, "a.wav", "b.tsv")
+    for name in ("a.mid", "b.m4a"):
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match=r"are empty.*: a\.mid, b\.m4a"):
+        pair_recordings(tmp_path)
 
 
 def test_missing_folder(tmp_path):

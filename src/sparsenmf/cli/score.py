@@ -13,7 +13,8 @@ examples:
   sparsenmf score labels.txt notes/recital.tsv
   sparsenmf score played.mid keys.mid --ignore-pedal
 
-A note list has a header and the columns OnsetTime, OffsetTime (seconds) and MidiPitch."""
+A note list has a header and the columns OnsetTime, OffsetTime (seconds) and MidiPitch.
+The CSV of basic-pitch and mir_eval's lists (onset, offset, Hz) are read too."""
 
 MEANINGS = """\
 precision  the share of the estimate that is right, in percent

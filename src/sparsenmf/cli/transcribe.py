@@ -41,7 +41,7 @@ def add_parser(subparsers: Any) -> None:
         epilog=EXAMPLES,
     )
     parser.add_argument(
-        "audio", nargs="+", type=Path, metavar="AUDIO", help="WAV, FLAC, OGG or MP3 files"
+        "audio", nargs="+", type=Path, metavar="AUDIO", help="WAV, FLAC, OGG, MP3 or M4A files"
     )
     add_output_options(parser)
     add = parser.add_mutually_exclusive_group().add_argument
@@ -72,6 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from sparsenmf.cli.roll_picture import draw_roll
     from sparsenmf.data.notes import write_midi, write_notes
+    from sparsenmf.files import atomic_set
     from sparsenmf.piano import transcription
 
     atoms = transcription.load_atoms(arguments.dictionary) if arguments.dictionary else None
@@ -97,9 +98,10 @@ def run(arguments: argparse.Namespace) -> None:
             notes = transcription.transcribe(recording, atoms, report)
         found = f"{len(notes):,} note{'s' * (len(notes) != 1)}, A = {recording.tuning:g} Hz"
         summary = "no tones, so no notes" if recording.is_silent else found
-        write_midi(notes, files[0])
-        write_notes(notes, files[1])
-        draw_roll(notes, seconds, f"{path.name}: {summary}", files[2])
+        with atomic_set(arguments.out) as scratch:
+            write_midi(notes, scratch / files[0].name)
+            write_notes(notes, scratch / files[1].name)
+            draw_roll(notes, seconds, f"{path.name}: {summary}", scratch / files[2].name)
         print(f"{path}: {summary} -> {', '.join([str(files[0]), *_SUFFIXES[1:]])}", flush=True)
 
 
@@ -144,13 +146,16 @@ def _check_recordings(paths: list[Path]) -> list[float]:
                 f"{path} has a sample rate of {header.rate:,} Hz. Give a recording at "
                 f"{RATES[0]:,} to {RATES[1]:,} Hz."
             )
-    hours = sum(header.seconds for header in headers) / 3600
-    if hours > MAX_HOURS:
+    durations = [header.seconds for header in headers]
+    for index, path in enumerate(paths):
+        if sum(durations) <= 3600 * MAX_HOURS:  # a header may state too little, or nothing
+            durations[index] = check_audio(path, 3600 * MAX_HOURS).seconds
+    if (hours := sum(durations) / 3600) > MAX_HOURS:
         raise InputError(
-            f"The audio lasts {hours:.1f} hours, and the limit is {MAX_HOURS} in one call. Split "
-            "it, and carry the atoms along with --save-dictionary and --dictionary."
+            f"The audio lasts {hours:.1f} hours or more, and the limit is {MAX_HOURS} in one call. "
+            "Split it, and carry the atoms along with --save-dictionary and --dictionary."
         )
-    return [check_audio(path).seconds for path in paths]
+    return durations
 
 
 @contextmanager

@@ -1,25 +1,23 @@
-"""Check and read audio files: WAV, FLAC, OGG, MP3 and whatever else libsndfile decodes."""
+"""Check and read audio files, through FFmpeg's libraries."""
 
-import re
+import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import soundfile
 
+from sparsenmf.data.audio_ends import Ending, find_ending, mp3_tag_samples
 from sparsenmf.errors import InputError
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff")
-
 _BLOCK_SAMPLES = 1 << 18
-_UNKNOWN_LENGTH = 2**63 - 1
-# libsndfile reads what there is of a cut WAV, AIFF or OGG file, and tells only its log.
-_SHORT_CHUNK = re.compile(r"(?:data|SSND) : (\d+) \(should be (\d+)\)")
-_SHORT_OGG = re.compile(r"lacks an end-of-stream bit|Junk after the last page")
-_PIPED_SIZE = 0x7FF00000  # a program that writes to a pipe claims a size near 2 or 4 GB
-_MP3_FRAME_SAMPLES = 1152
+_HEADER_BYTES = 1 << 14
+# FFmpeg also follows playlists to other files and addresses, unless its formats are limited.
+_FORMATS = "wav,w64,aiff,caf,au,nistsphere,ircam,voc,flac,wv,ogg,mp3,aac,mov,matroska,asf"
+# The formats that state their length, and the seconds by which a whole file may fall short of it.
+_SLACK_SECONDS = {"flac": 0, "au": 0, "ogg": 0.1, "mp3": 0.5, "mov": 0.1}
 
 
 class AudioInfo(NamedTuple):
@@ -36,82 +34,67 @@ class AudioInfo(NamedTuple):
         return self.samples if seconds is None else min(self.samples, round(seconds * self.rate))
 
 
-class _Stream(soundfile.SoundFile):
-    """Stops soundfile from seeking after every read, which upsets the MP3 decoder."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-@contextmanager
-def _opened(path: str | Path) -> Iterator[soundfile.SoundFile]:
-    if not Path(path).is_file():
-        raise InputError(f"There is no audio file at {path}. Check the path.")
-    try:
-        file = _Stream(path)
-    except (soundfile.SoundFileError, TypeError) as error:
-        raise InputError(
-            f"{path} cannot be read as audio. Give a whole WAV, FLAC, OGG or MP3 file."
-        ) from error
-    try:
-        with file:
-            yield file
-    except soundfile.SoundFileError as error:
-        raise _damaged(path) from error
-
-
-def _damaged(path: str | Path) -> InputError:
-    return InputError(f"{path} is cut short or damaged. Copy or export it again.")
+_checked: dict[tuple[object, ...], AudioInfo] = {}  # since a check decodes the whole file
 
 
 def describe_audio(path: str | Path) -> AudioInfo:
-    """What a file's header claims."""
-    with _opened(path) as file:
-        if file.frames == _UNKNOWN_LENGTH:
-            raise InputError(f"{path} does not state its length. Export it again, to a file.")
-        return AudioInfo(file.samplerate, file.channels, file.frames)
+    """What a file's header claims or FFmpeg guesses, with 0 samples if neither gives a length."""
+    with _opened(path) as stream:
+        return AudioInfo(stream.rate, stream.channels, round(_seconds(stream) * stream.rate))
 
 
-def check_audio(path: str | Path) -> AudioInfo:
-    """Describe a file, and refuse one that is not audio or is cut short."""
-    info = describe_audio(path)
-    with _opened(path) as file:
-        if file.format == "MP3":
-            return info._replace(samples=_count_mp3_samples(Path(path), info.samples))
-        sizes = _SHORT_CHUNK.findall(file.extra_info)
-        if any(int(found) + 1 < int(claimed) < _PIPED_SIZE for claimed, found in sizes):
+def check_audio(path: str | Path, most_seconds: float = math.inf) -> AudioInfo:
+    """Count a file's samples by decoding it, and refuse one that is not audio or is cut short.
+
+    Counting and checking stop once the audio is longer than ``most_seconds``.
+    """
+    with _opened(path) as stream:
+        status = Path(path).stat()
+        version = (Path(path).resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if version in _checked:
+            return _checked[version]
+        rate, channels, samples = stream.rate, stream.channels, 0
+        kind = stream.container.format.name.split(",")[0]
+        # FFmpeg's length of an MP3 may be a guess from its size.
+        stated = mp3_tag_samples(Path(path)) / rate if kind == "mp3" else _seconds(stream)
+        for frame in _frames(path, stream):
+            if not samples:
+                rate, channels = frame.sample_rate, frame.layout.nb_channels
+            elif (rate, channels) != (frame.sample_rate, frame.layout.nb_channels):
+                raise InputError(
+                    f"{path} changes its sample rate or channels at {samples / rate:.1f} s, as "
+                    "joined files may. Give its parts one by one."
+                )
+            samples += frame.samples
+            if samples > most_seconds * rate:
+                return AudioInfo(rate, channels, samples)
+        if samples < round((stated - _SLACK_SECONDS.get(kind, stated)) * rate):
             raise _damaged(path)
-        if _SHORT_OGG.search(file.extra_info):
-            raise _damaged(path)
-        if file.format == "FLAC" and info.samples:
-            file.seek(info.samples - 1)  # fails if the end is missing
-    return info
-
-
-def _count_mp3_samples(path: Path, claimed: int) -> int:
-    """Decode to the end. Without a length tag, ``claimed`` is a guess from the file's size."""
-    with path.open("rb") as raw, _Stream(raw) as file:
-        samples = sum(iter(lambda: len(file.read(_BLOCK_SAMPLES, "float32")), 0))
-        read_share = raw.tell() / path.stat().st_size
-        raw.seek(0)
-        head = raw.read(10)
-        if head.startswith(b"ID3"):  # its size takes seven bits a byte
-            raw.seek(10 + sum(byte << 7 * place for place, byte in enumerate(head[:5:-1])))
-        is_tagged = re.search(b"Xing|Info", raw.read(48))
-    if is_tagged and samples < claimed - 2 * _MP3_FRAME_SAMPLES:
-        raise _damaged(path)
-    if not is_tagged and read_share < 0.95:  # libsndfile stops at its guess
-        raise InputError(f"{path} does not state its length. Convert it to WAV or FLAC.")
-    return samples
+        if not samples and status.st_size > _HEADER_BYTES:
+            raise _overlong(path)
+        if (tracks := len(stream.container.streams.audio)) > 1:
+            warnings.warn(f"{path}: read only the first of {tracks} audio tracks.", stacklevel=2)
+    if find_ending(Path(path))[0] is Ending.UNFINISHED:
+        warnings.warn(f"{path}: its header is unfinished, so it is read to the end.", stacklevel=2)
+    return _checked.setdefault(version, AudioInfo(rate, channels, samples))
 
 
 def audio_blocks(path: str | Path, samples: int) -> Iterator[np.ndarray]:
-    """The first ``samples`` of a file as float32 blocks, channels x samples."""
-    with _opened(path) as file:
+    """The first ``samples`` of a checked file as float32 blocks, channels x samples."""
+    with _opened(path) as stream:
+        frames = _frames(path, stream)
+        parts: list[np.ndarray] = []
         for start in range(0, samples, _BLOCK_SAMPLES):
-            wanted = min(_BLOCK_SAMPLES, samples - start)
-            block = file.read(wanted, dtype="float32", always_2d=True)
-            if len(block) < wanted or not np.isfinite(block).all():
+            wanted, held = min(_BLOCK_SAMPLES, samples - start), sum(map(len, parts))
+            while held < wanted:
+                if (frame := next(frames, None)) is None:
+                    raise _damaged(path)
+                planes = frame.to_ndarray()
+                parts.append(planes.T.reshape(frame.samples, -1))
+                held += frame.samples
+            joined = np.concatenate(parts)
+            block, parts = _as_float(joined[:wanted]), [joined[wanted:]]
+            if not np.isfinite(block).all():
                 raise _damaged(path)
             yield block.T
 
@@ -121,3 +104,86 @@ def read_audio(path: str | Path, seconds: float | None = None) -> tuple[np.ndarr
     info = check_audio(path)
     blocks = [np.empty((info.channels, 0), np.float32), *audio_blocks(path, info.first(seconds))]
     return np.concatenate(blocks, axis=1), info.rate
+
+
+def _as_float(samples: np.ndarray) -> np.ndarray:
+    """Scale whole numbers to [-1, 1). Only 8-bit samples are unsigned."""
+    values = samples.astype(np.float32, order="C")
+    if samples.dtype.kind == "f":
+        return values
+    values /= 2.0 ** (8 * samples.itemsize - 1)
+    return values - 1 if samples.dtype.kind == "u" else values
+
+
+def _damaged(path: str | Path) -> InputError:
+    return InputError(f"{path} is cut short or damaged. Copy or export it again.")
+
+
+def _overlong(path: str | Path) -> InputError:
+    return InputError(
+        f"{path} holds more than its header states, as a joined or unfinished recording does. "
+        "Give its parts one by one, or export it again."
+    )
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[Any]:
+    """The first audio stream of a file."""
+    import av
+
+    if not Path(path).is_file():
+        raise InputError(f"There is no audio file at {path}. Check the path.")
+    ending, end = find_ending(Path(path))
+    if ending is Ending.CUT:
+        raise _damaged(path)
+    if ending is Ending.OVERLONG:
+        raise _overlong(path)
+    not_audio = InputError(
+        f"{path} cannot be read as audio. Give a whole WAV, FLAC, OGG, MP3 or M4A file."
+    )
+    options = {"format_whitelist": _FORMATS}
+    if ending is Ending.UNFINISHED:
+        options["ignore_length"] = "1"
+    source = f"subfile,,end,{end},,:" * (ending is Ending.TAGGED) + f"file:{Path(path).absolute()}"
+    # Before version 19, PyAV fails on tags that are not UTF-8 unless it is told not to.
+    lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+    try:
+        container = av.open(source, "r", container_options=options, **lenient)
+    except av.FFmpegError as error:
+        raise not_audio from error
+    with container:
+        stream = next(iter(container.streams.audio), None)
+        if stream is None or stream.codec_context is None or not stream.rate:
+            raise not_audio
+        stream.codec_context.thread_count = 1
+        if stream.codec_context.name == "flac":
+            stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        try:
+            yield stream
+        except av.FFmpegError as error:
+            raise _damaged(path) from error
+
+
+def _frames(path: str | Path, stream: Any) -> Iterator[Any]:
+    """Decoded frames. MP3 and FLAC find their way again after a tag or damage, with a warning."""
+    import av
+
+    kind, has_skipped = stream.container.format.name, False
+    for packet in stream.container.demux(stream):
+        if kind == "caf" and packet.is_corrupt:  # the only sign that it is cut
+            raise _damaged(path)
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            if kind != "mp3":
+                raise
+            has_skipped = True
+            continue
+        if frames and has_skipped:
+            warnings.warn(f"{path}: skipped a damaged part, or a tag amid the audio.", stacklevel=1)
+        has_skipped = kind == "flac" and packet.pts is None
+        yield from frames
+
+
+def _seconds(stream: Any) -> float:
+    return float(stream.duration * stream.time_base) if stream.duration else 0

@@ -87,8 +87,8 @@ class DelimitedText:
         used = [[index for index, cell in enumerate(cells) if cell] for cells in sample]
         filled = max(indices[-1] for indices in used) + 1
         self.margin = min((indices[0] for indices in used if len(indices) > 1), default=0)
-        width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
-        width = min(width, filled) - self.margin
+        padded = Counter(map(len, reversed(sample))).most_common(1)[0][0]
+        width = min(padded, filled) - self.margin
 
         def trimmed(row: Row) -> Row:
             line, cells = row
@@ -97,7 +97,7 @@ class DelimitedText:
 
         def is_title(row: Row) -> bool:
             cells = row[1]
-            if is_comment(cells[0]) and not width <= len(cells) <= width + (cells[0] == "#"):
+            if is_comment(cells[0]) and not width <= len(cells) <= padded + (cells[0] == "#"):
                 return True
             # A title may hold a comma, and a header may lack the cell above the row names.
             is_phrase = len(cells) < width - 1 and (len(cells) == 2 or self.separator == " ")

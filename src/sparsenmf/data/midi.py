@@ -1,78 +1,88 @@
 """Turn MIDI events into rows of (onset, offset, pitch, velocity), and back."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import mido
 
-from sparsenmf.errors import InputError
+from sparsenmf.data.midi_events import timed_messages
 
 NoteRow = tuple[float, float, int, int]
 
 _DRUM_CHANNEL = 9
 _SUSTAIN_CONTROL = 64
 _PEDAL_DOWN_FROM = 64
+_ALL_SOUND_OFF, _RESET_CONTROLLERS = 120, 121
+_LIFTS_ALL_KEYS = (_ALL_SOUND_OFF, *range(123, 128))  # All Notes Off, and the changes of mode
 _TICKS_A_BEAT = 500  # at MIDI's default of 120 beats a minute, a tick is a millisecond
 
 
 def read_midi_rows(path: Path, pedal: bool) -> list[NoteRow]:
     """Notes of all tracks but the drums. Striking a key again ends its earlier note."""
+    # A reset is meant for what sounded before its tick, whichever track comes first.
+    events = sorted(timed_messages(path), key=lambda event: (event[0], not _is_reset(event[1])))
+    channels = defaultdict(list)
+    for event in events:
+        channels[getattr(event[1], "channel", _DRUM_CHANNEL)].append(event)
+    channels.pop(_DRUM_CHANNEL, None)
+    return [row for own in channels.values() for row in _play(own, pedal, events[-1][0])]
+
+
+def _play(events: list[tuple[float, mido.Message]], pedal: bool, ending: float) -> list[NoteRow]:
+    """One channel's notes. A key stays down until each strike that has a release has had it."""
     rows = []
-    sounding: dict[tuple[int, int], tuple[float, int]] = {}  # (channel, pitch): onset, velocity
-    pressed: set[tuple[int, int]] = set()
-    # Editors often write a note's release just after the next strike of its key, on one tick.
-    restruck: dict[tuple[int, int], float] = {}
-    sustained: set[int] = set()
+    sounding: dict[int, tuple[float, int]] = {}  # pitch: onset, velocity
+    down: Counter[int] = Counter()  # pitch: releases still to come
+    released, is_sustained = _released_strikes([message for _, message in events]), False
 
-    def end(key: tuple[int, int], time: float) -> None:
-        onset, velocity = sounding.pop(key)
-        if time > onset:
-            rows.append((onset, time, key[1], velocity))
+    def end(pitches: set[int], time: float) -> None:
+        for pitch in pitches & sounding.keys():
+            onset, velocity = sounding.pop(pitch)
+            if time > onset:
+                rows.append((onset, time, pitch, velocity))
 
-    now = 0.0
-    for now, message in _timed_messages(path):
-        if message.type in ("note_on", "note_off") and message.channel != _DRUM_CHANNEL:
-            key = (message.channel, message.note)
-            if message.type == "note_on" and message.velocity:
-                if key in pressed:
-                    restruck[key] = now
-                if key in sounding:
-                    end(key, now)
-                sounding[key] = (now, message.velocity)
-                pressed.add(key)
-            elif key in pressed and restruck.pop(key, None) != now:
-                pressed.remove(key)
-                if message.channel not in sustained:
-                    end(key, now)
-        elif pedal and message.is_cc(_SUSTAIN_CONTROL):
-            if message.value >= _PEDAL_DOWN_FROM:
-                sustained.add(message.channel)
-            else:
-                sustained.discard(message.channel)
-                for key in list(sounding):
-                    if key[0] == message.channel and key not in pressed:
-                        end(key, now)
-    for key in list(sounding):
-        end(key, now)
+    for index, (now, message) in enumerate(events):
+        control = getattr(message, "control", None)
+        if _is_strike(message):
+            end({message.note}, now)
+            sounding[message.note] = (now, message.velocity)
+            down[message.note] += index in released
+        elif message.type in ("note_on", "note_off"):
+            down[message.note] -= 1
+            if down[message.note] <= 0:
+                del down[message.note]
+        elif control in _LIFTS_ALL_KEYS:
+            down.clear()
+        elif control in (_SUSTAIN_CONTROL, _RESET_CONTROLLERS):
+            is_sustained = (
+                pedal and control == _SUSTAIN_CONTROL and message.value >= _PEDAL_DOWN_FROM
+            )
+        if not is_sustained or control == _ALL_SOUND_OFF:
+            end(sounding.keys() - down.keys(), now)
+    end(set(sounding), ending)
     return rows
 
 
-def _timed_messages(path: Path) -> Iterator[tuple[float, mido.Message]]:
-    try:
-        midi = mido.MidiFile(path, clip=True)
-    except (OSError, EOFError, ValueError, LookupError, mido.KeySignatureError) as error:
-        raise InputError(
-            f"{path} is not a whole MIDI file ({str(error) or 'it ends early'}). Export it again."
-        ) from error
-    if midi.type == 2 or midi.ticks_per_beat <= 0:
-        raise InputError(
-            f"{path} holds separate sequences or counts time in film frames. Export it as a "
-            "MIDI file of type 0 or 1, timed in beats."
-        )
-    now = 0.0
-    for message in midi:  # merges the tracks and applies tempo changes
-        now += message.time
-        yield round(now, 9), message
+def _released_strikes(messages: list[mido.Message]) -> set[int]:
+    """The strikes that a release answers. One that has none must not keep its key down for ever."""
+    waiting: dict[int, list[int]] = defaultdict(list)
+    released = set()
+    for index, message in enumerate(messages):
+        if _is_strike(message):
+            waiting[message.note].append(index)
+        elif message.type in ("note_on", "note_off") and waiting[message.note]:
+            released.add(waiting[message.note].pop())
+        elif getattr(message, "control", None) in _LIFTS_ALL_KEYS:
+            waiting.clear()
+    return released
+
+
+def _is_strike(message: mido.Message) -> bool:
+    return message.type == "note_on" and message.velocity > 0
+
+
+def _is_reset(message: mido.Message) -> bool:
+    return getattr(message, "control", None) in (_RESET_CONTROLLERS, *_LIFTS_ALL_KEYS)
 
 
 def write_midi_rows(rows: list[NoteRow], path: Path) -> None:

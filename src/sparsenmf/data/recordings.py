@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from sparsenmf.data.audio import AUDIO_SUFFIXES
 from sparsenmf.data.folders import list_folder, name_some
-from sparsenmf.data.notes import MIDI_SUFFIXES, TEXT_SUFFIXES
 from sparsenmf.errors import InputError
 
-_LABEL_SUFFIXES = TEXT_SUFFIXES + MIDI_SUFFIXES  # in order of preference
+AUDIO_SUFFIXES = (
+    *(".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".aac"),
+    *(".aif", ".aiff", ".rf64", ".w64", ".caf"),
+)
+MIDI_SUFFIXES = (".mid", ".midi", ".rmi")
+_LABEL_SUFFIXES = (".tsv", ".txt", ".csv", *MIDI_SUFFIXES)  # in order of preference
 _DOCUMENTS = ("readme", "license", "licence", "copying")
 
 
@@ -38,7 +41,14 @@ def pair_recordings(folder: str | Path) -> dict[str, tuple[Path, Path]]:
             f"In {folder}, {'; '.join(problems)}. Each recording needs a name of its own, and a "
             f"label file of that name ({', '.join(_LABEL_SUFFIXES)})."
         )
-    return dict(sorted((paths[0].stem, (paths[0], labels[key][0])) for key, paths in audio.items()))
+    pairs = {paths[0].stem: (paths[0], labels[key][0]) for key, paths in audio.items()}
+    used = [path for pair in pairs.values() for path in pair]
+    if empty := [path for path in used if not path.exists() or not path.stat().st_size]:
+        raise InputError(
+            f"In {folder}, these files are empty or link to nothing: {name_some(empty)}. Copy them "
+            "again, or take their recordings out of the folder."
+        )
+    return dict(sorted(pairs.items()))
 
 
 def _by_stem(files: Iterable[Path], suffixes: tuple[str, ...]) -> dict[str, list[Path]]:
