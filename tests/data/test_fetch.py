@@ -1,3 +1,9 @@
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from hashlib import sha256
 from pathlib import Path
 
@@ -6,7 +12,7 @@ import pytest
 from sparsenmf import InputError
 from sparsenmf.data.fetch import Entry, fetch, has_checksum, read_manifest
 
-BODY = bytes(range(256)) * 400
+BODY = random.Random(0).randbytes(1 << 22)
 MANIFEST = Path(__file__).parents[2] / "config" / "manifest.tsv"
 
 
@@ -56,6 +62,58 @@ def test_a_cut_connection_is_tried_again(server, entry, tmp_path):
     server.cuts = 2
     fetch(entry, tmp_path / "a.bin")
     assert (tmp_path / "a.bin").read_bytes() == BODY
+    assert server.waits == [1, 2]
+
+
+def test_a_cut_download_resumes_for_as_long_as_it_gets_further(server, entry, tmp_path):
+    server.cuts, server.has_ranges = 6, True
+    fetch(entry, tmp_path / "a.bin")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]
+    starts = [len(BODY) - len(BODY) // 2**cuts for cuts in range(1, 7)]
+    assert [sent["Range"] for sent in server.headers[1:]] == [f"bytes={n}-" for n in starts]
+    assert all(sent["User-Agent"].startswith("sparsenmf/") for sent in server.headers)
+
+
+@pytest.mark.parametrize("still_has_ranges", [True, False])
+def test_the_next_run_resumes_too(server, entry, tmp_path, still_has_ranges):
+    server.cuts, server.has_ranges = 99, True
+    with pytest.raises(InputError, match="next run resumes after"):
+        fetch(entry, tmp_path / "a.bin")
+    assert not (tmp_path / "a.bin").exists()
+    server.cuts, server.has_ranges = 0, still_has_ranges
+    fetch(entry, tmp_path / "a.bin")
+    assert int(server.headers[-1]["Range"][6:-1]) > len(BODY) // 2
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]
+
+
+def test_two_downloads_of_one_file_do_not_mix(server, entry, tmp_path):
+    server.has_ranges = True
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: fetch(entry, tmp_path / "a.bin"), range(2)))
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]
+
+
+def test_retry_after_is_honoured(server, entry, tmp_path):
+    soon = formatdate(time.time() + 300, usegmt=True)
+    server.refusals = [(429, {"Retry-After": 30}), (503, {"Retry-After": soon}), (502, {})]
+    fetch(entry, tmp_path / "a.bin")
+    assert server.waits == [30, pytest.approx(300, abs=60), 4]
+
+
+@pytest.mark.parametrize(
+    ("refusal", "cause"), [((403, {}), "403"), ((429, {"Retry-After": 3600}), "wait of 3,600 s")]
+)
+def test_no_try_is_made_that_cannot_help(server, entry, tmp_path, refusal, cause):
+    server.refusals = [refusal]
+    with pytest.raises(InputError, match=cause):
+        fetch(entry, tmp_path / "a.bin")
+    assert (len(server.requests), server.waits) == (1, [])
+
+
+def test_what_snakemake_imports_at_each_start_is_light():
+    code = "import sys, sparsenmf.data.fetch, sparsenmf.data.recordings; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "av", "requests", "pandas", "mido"} & set(loaded)
 
 
 @pytest.mark.parametrize(

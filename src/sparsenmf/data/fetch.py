@@ -1,6 +1,7 @@
 """Download or copy the files of the manifest, and keep only those whose checksum holds."""
 
 import csv
+import hashlib
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -8,9 +9,6 @@ from urllib.parse import quote, urlsplit
 
 from sparsenmf.errors import InputError
 from sparsenmf.files import atomic_path
-
-_ATTEMPTS = 3
-_TIMEOUT_SECONDS = 60
 
 
 class Entry(NamedTuple):
@@ -62,10 +60,11 @@ def is_url(source: str | Path) -> bool:
 
 def has_checksum(path: str | Path, checksum: str) -> bool:
     """Whether a file matches a checksum written as ``algorithm:digest``."""
-    import pooch
-
     algorithm, digest = checksum.lower().split(":")
-    return Path(path).is_file() and pooch.file_hash(str(path), algorithm) == digest
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest() == digest
 
 
 def retrieve(source: str, target: str | Path, checksum: str, advice: str) -> None:
@@ -75,7 +74,10 @@ def retrieve(source: str, target: str | Path, checksum: str, advice: str) -> Non
     try:
         with atomic_path(target) as partial:
             if is_url(source):
-                _download(source, partial, advice)
+                from sparsenmf.data.download import download
+
+                digest = checksum.partition(":")[2][:12]
+                download(source, partial, Path(target).with_name(f".resume-{digest}"), advice)
             else:
                 shutil.copyfile(source, partial)
             if not has_checksum(partial, checksum):
@@ -87,25 +89,3 @@ def retrieve(source: str, target: str | Path, checksum: str, advice: str) -> Non
         raise InputError(
             f"Cannot copy {source} to {target}: {error.strerror}. Check both places, then {advice}."
         ) from error
-
-
-def _download(url: str, path: Path, advice: str) -> None:
-    import pooch
-    import requests
-
-    downloader = pooch.HTTPDownloader(chunk_size=1 << 20, timeout=_TIMEOUT_SECONDS)
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            downloader(url, str(path), None)
-            return
-        except requests.RequestException as error:
-            if error.response is not None:
-                cause = f"the server answered {error.response.status_code} {error.response.reason}"
-            elif isinstance(error, requests.exceptions.ChunkedEncodingError):
-                cause = "the connection was cut"
-            else:
-                cause = f"the server could not be reached ({type(error).__name__})"
-            if attempt == _ATTEMPTS:
-                raise InputError(
-                    f"Cannot download {url}: {cause}. Check the network, then {advice}."
-                ) from error
