@@ -40,7 +40,8 @@ _checked: dict[tuple[object, ...], AudioInfo] = {}  # since a check decodes the 
 def describe_audio(path: str | Path) -> AudioInfo:
     """What a file's header claims or FFmpeg guesses, with 0 samples if neither gives a length."""
     with _opened(path) as stream:
-        return AudioInfo(stream.rate, stream.channels, round(_seconds(stream) * stream.rate))
+        rate, channels = _layout(stream.codec_context)
+        return AudioInfo(rate, channels, round(_seconds(stream) * rate))
 
 
 def check_audio(path: str | Path, most_seconds: float = math.inf) -> AudioInfo:
@@ -53,14 +54,14 @@ def check_audio(path: str | Path, most_seconds: float = math.inf) -> AudioInfo:
         version = (Path(path).resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         if version in _checked:
             return _checked[version]
-        rate, channels, samples = stream.rate, stream.channels, 0
+        (rate, channels), samples = _layout(stream.codec_context), 0
         kind = stream.container.format.name.split(",")[0]
         # FFmpeg's length of an MP3 may be a guess from its size.
         stated = mp3_tag_samples(Path(path)) / rate if kind == "mp3" else _seconds(stream)
         for frame in _frames(path, stream):
             if not samples:
-                rate, channels = frame.sample_rate, frame.layout.nb_channels
-            elif (rate, channels) != (frame.sample_rate, frame.layout.nb_channels):
+                rate, channels = _layout(frame)
+            elif (rate, channels) != _layout(frame):
                 raise InputError(
                     f"{path} changes its sample rate or channels at {samples / rate:.1f} s, as "
                     "joined files may. Give its parts one by one."
@@ -153,7 +154,7 @@ def _opened(path: str | Path) -> Iterator[Any]:
         raise not_audio from error
     with container:
         stream = next(iter(container.streams.audio), None)
-        if stream is None or stream.codec_context is None or not stream.rate:
+        if stream is None or stream.codec_context is None or not stream.codec_context.sample_rate:
             raise not_audio
         stream.codec_context.thread_count = 1
         if stream.codec_context.name == "flac":
@@ -183,6 +184,11 @@ def _frames(path: str | Path, stream: Any) -> Iterator[Any]:
             warnings.warn(f"{path}: skipped a damaged part, or a tag amid the audio.", stacklevel=1)
         has_skipped = kind == "flac" and packet.pts is None
         yield from frames
+
+
+def _layout(source: Any) -> tuple[int, int]:
+    """The sample rate and number of channels of a decoder or a frame."""
+    return source.sample_rate, source.layout.nb_channels
 
 
 def _seconds(stream: Any) -> float:
