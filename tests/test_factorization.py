@@ -213,4 +213,4 @@ def test_overlapping_fits_give_blas_its_threads_back():
 
 def test_options_that_a_fixed_dictionary_would_ignore_are_refused():
     with pytest.raises(InputError, match="constraint would have no effect"):
-        factorize(np.ones((4, 6)), 2, "opl", dictionary=np.ones((4, 2)), constraint=3)
+        factorize(np.ones((4, 6)), 2, "opl", dictionary=np.ones((4, 2)), constraint=2)

@@ -8,8 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sparsenmf.core.factorization import Factorization, factorize
+    from sparsenmf.core.factorization import factorize
     from sparsenmf.core.rank import select_rank
+    from sparsenmf.core.result import Factorization
     from sparsenmf.errors import InputError
     from sparsenmf.estimator import NMF
     from sparsenmf.piano.erbt import erbt
@@ -27,7 +28,7 @@ __all__ = [
 
 _HOMES = {
     "NMF": "estimator",
-    "Factorization": "core.factorization",
+    "Factorization": "core.result",
     "InputError": "errors",
     "erbt": "piano.erbt",
     "factorize": "core.factorization",

@@ -67,7 +67,11 @@ def test_released_arguments_keep_their_names_places_and_defaults(name):
     now = inspect.signature(attrgetter(name)(sparsenmf)).parameters
     released = INTERFACE["signatures"][name]
     for position, (argument, kind, default) in enumerate(released):
-        assert (now[argument].kind.name, repr(now[argument].default)) == (kind, default)
+        assert now[argument].kind.name == kind
+        if (name, argument) == ("factorize", "solver"):  # None stands for the released default
+            assert repr(sparsenmf.factorize(X, 2).solver) == default
+        else:
+            assert repr(now[argument].default) == default
         assert kind != "POSITIONAL_OR_KEYWORD" or list(now)[position] == argument
     for added in now.keys() - {argument for argument, *_ in released}:
         assert now[added].default is not inspect.Parameter.empty

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from support.plain_problems import assert_near, model_of, plain_cost, problem, short_options
 
 from sparsenmf import factorize
@@ -13,7 +14,7 @@ RANK = 5
 DATA, ATOMS, USAGE = problem(37, 90, RANK)
 LONG_DATA = problem(37, 2101, RANK)[0].astype(np.float32)
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 
 @pytest.fixture(params=solver_names())
@@ -23,7 +24,7 @@ def name(request):
 
 def run(name, data=DATA, rank=RANK, **options):
     if name == "supervised" and "start" not in options:
-        options["dictionary"] = problem(len(data), 1, rank)[1]
+        options["dictionary"] = problem(data.shape[0], 1, rank)[1]
     return factorize(data, rank, name, **short_options(name) | options)
 
 
@@ -195,3 +196,25 @@ def test_a_sample_is_encoded_alike_in_any_batch(name):
     for picks in ([399], [390, 7, 3, 385]):
         part = encode(data[:, picks], atoms, name, **options)
         np.testing.assert_allclose(part, whole[:, picks], rtol=1e-6)
+
+
+def test_sparse_and_dense_forms_give_the_same_fit(name):
+    data = with_zeros(LONG_DATA, np.random.default_rng(0).random(LONG_DATA.shape) < 0.7)
+    data[3], data[:, 5] = 0, 0
+    for options in constraints_of(name):
+        dense, sparse = (run(name, form, **options) for form in (data, csr_array(data)))
+        # A threshold or a greedy choice may tip in a few samples.
+        gaps = np.abs(model_of(sparse) - model_of(dense)).max(axis=0)
+        assert np.quantile(gaps, 0.98) < 5e-3 * data.max()
+        np.testing.assert_allclose(sparse.costs, dense.costs, rtol=1e-3)
+        assert_identical(sparse, run(name, csr_array(data), threads=2, **options))
+    short = short_options(name)
+    dense, sparse = (encode(form, ATOMS, name, **short) for form in (data, csr_array(data)))
+    assert np.quantile(np.abs(sparse - dense).max(axis=0), 0.98) < 1e-3 * dense.max()
+    part = encode(csr_array(data[:, [2000, 5, 3]]), ATOMS, name, **short)
+    np.testing.assert_allclose(part, sparse[:, [2000, 5, 3]], rtol=1e-5, atol=1e-9)
+
+
+@pytest.mark.parametrize("data", [np.zeros((4, 6)), np.eye(1), np.eye(9)[:, :1], np.eye(9)[:1]])
+def test_degenerate_sparse_data_gives_finite_factors(name, data):
+    assert_sound(run(name, csr_array(data), 1), data, 1)

@@ -24,18 +24,23 @@ def short_options(name):
     return {key: value for key, value in _SHORT.items() if key in find_solver(name).options}
 
 
-def plain_cost(cost, data, model):
-    s, z = np.asarray(data, float), np.asarray(model, float)
+def plain_cost(cost, data, model, weights=1):
+    """``cost`` is a name or a beta. The name "beta" stands for that solver's default."""
+    return np.sum(weights * cell_costs(cost, np.asarray(data, float), np.asarray(model, float)))
+
+
+def cell_costs(cost, s, z):
+    cost = {2: "euclidean", 1: "kl", "beta": "kl", 0: "itakura_saito"}.get(cost, cost)
     if cost == "euclidean":
-        return np.sum((s - z) ** 2) / 2
+        return (s - z) ** 2 / 2
     if cost == "hellinger":
-        return np.sum((np.sqrt(s) - np.sqrt(z)) ** 2)
+        return (np.sqrt(s) - np.sqrt(z)) ** 2
     if cost == "kl":
-        return np.sum(kl_div(s, z))
+        return kl_div(s, z)
     if cost == "itakura_saito":
-        return np.sum(s / z - np.log(s / z) - 1)
-    beta = {"beta_half": 0.5}[cost]
-    return np.sum(s**beta + (beta - 1) * z**beta - beta * s * z ** (beta - 1)) / (beta * (beta - 1))
+        return s / z - np.log(s / z) - 1
+    beta = 0.5 if cost == "beta_half" else cost
+    return (s**beta + (beta - 1) * z**beta - beta * s * z ** (beta - 1)) / (beta * (beta - 1))
 
 
 def model_of(result):

@@ -1,6 +1,7 @@
 """Write what ``sparsenmf factorize`` found."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,11 @@ import pandas as pd
 import scipy.sparse
 from matplotlib.figure import Figure
 
-from sparsenmf.cli.factor_picture import draw_factors, save_figure
-from sparsenmf.core.factorization import Factorization
+from sparsenmf.core.picture import draw_factors, save_figure
 from sparsenmf.core.rank import RankSelection
+from sparsenmf.core.result import Factorization
 from sparsenmf.data.orientation import Samples
-from sparsenmf.files import save_arrays, write_tsv
+from sparsenmf.files import write_tsv
 from sparsenmf.solvers.loops.costs import total_cost
 
 FACTOR_FILES = ("factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png")
@@ -28,19 +29,15 @@ def stale_files(out: Path, source: Path) -> list[str]:
     return [path.name for path in found if path.is_file() and not path.samefile(source)]
 
 
-def write_factors(out: Path, result: Factorization, data: Samples, cost: str, source: str) -> None:
+def write_factors(out: Path, result: Factorization, data: Samples, source: str) -> None:
     arrays, dictionary, activations, costs, picture = (out / name for name in FACTOR_FILES)
-    figure = draw_factors(
-        result.dictionary,
-        result.costs,
-        title=f"{source}: rank {result.dictionary.shape[1]}, {result.solver}",
-        cost_name=cost,
-        names=data.feature_names,
-        image_shape=data.image_shape,
-        order=data.pixel_order,
+    result = replace(
+        result, feature_names=data.feature_names or None, sample_names=data.sample_names or None
     )
-    names = {"feature_names": data.feature_names, "sample_names": data.sample_names}
-    save_arrays(arrays, **vars(result), **{key: listed for key, listed in names.items() if listed})
+    figure = draw_factors(
+        result, source=source, image_shape=data.image_shape, order=data.pixel_order
+    )
+    result.save(arrays)
     write_tsv(_atom_table(result.dictionary, "feature", data.feature_names), dictionary)
     # A row a sample: spreadsheets hold a million rows but only 16,384 columns.
     write_tsv(_atom_table(result.activations.T, "sample", data.sample_names), activations)

@@ -154,7 +154,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     plan.warn_if_unconverged(result.costs.tolist(), UserWarning)
     with atomic_set(out, factor_files.stale_files(out, path)) as scratch:
-        factor_files.write_factors(scratch, result, data, plan.solver.cost, path.name)
+        factor_files.write_factors(scratch, result, data, path.name)
         if selection:
             factor_files.write_rank(scratch, selection)
     if selection:

@@ -1,13 +1,17 @@
 """Run any solver on a matrix: the one entry that the workflow, estimator and commands share."""
 
+import math
+import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsenmf.core import advice
+from sparsenmf.core.advice import PENALTIES
 from sparsenmf.core.checks import (
     checked_count,
     checked_matrix,
@@ -15,31 +19,22 @@ from sparsenmf.core.checks import (
     in_units,
     working_unit,
 )
-from sparsenmf.core.encoding import encode
-from sparsenmf.core.starts import Factors, flat_activations, nndsvd_start, random_start
+from sparsenmf.core.problem import Problem, checked_problem
+from sparsenmf.core.result import Factorization
+from sparsenmf.core.starts import STARTS, Factors, flat_activations, random_start
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver, find_solver
 from sparsenmf.solvers.cpu.blocks import using_threads
-from sparsenmf.solvers.loops.costs import COSTS, total_cost
+from sparsenmf.solvers.loops.costs import Matrix, find_cost, mean_of, total_cost
 
 Callback = Callable[[int, float, np.ndarray, np.ndarray], object]
-_STARTS = {"random": random_start, "nndsvd": nndsvd_start}
-
-
-@dataclass(frozen=True, eq=False)
-class Factorization:
-    """``dictionary @ activations`` approximates the data; ``costs`` has one entry an iteration."""
-
-    dictionary: np.ndarray
-    activations: np.ndarray
-    costs: np.ndarray
-    solver: str
+PAPER_SOLVER, GENERAL_SOLVER = "multiplicative", "hals"
 
 
 def factorize(
-    data: ArrayLike,
+    data: ArrayLike | Matrix,
     rank: int,
-    solver: str = "multiplicative",
+    solver: str | None = None,
     seed: int | None = 0,
     *,
     start: str | tuple[ArrayLike, ArrayLike] = "random",
@@ -47,6 +42,9 @@ def factorize(
     tolerance: float = 0.0,
     callback: Callback | None = None,
     threads: int | None = None,
+    weights: ArrayLike | Matrix | None = None,
+    missing: str = "error",
+    restarts: int = 1,
     **options: Any,
 ) -> Factorization:
     """Approximate non-negative ``data`` (features x samples) by two non-negative factors.
@@ -55,16 +53,18 @@ def factorize(
     ----------
     data
         Never changed. float32 in Fortran order is the fastest form. Other types are
-        copied to float32, and SciPy sparse matrices are made dense.
+        copied to float32. SciPy sparse matrices stay sparse, and masked cells are left out.
     rank
         The number of atoms.
     solver, **options
         ``sparsenmf solvers`` lists them. The digits paper's solvers take ``inner`` and
-        ``outer``, the others ``iterations``.
+        ``outer``, the others ``iterations``. With none named it is ``multiplicative``,
+        or ``hals`` if there are weights, missing values or penalties.
     seed
         Fixes the start, and so the result. ``None`` draws a fresh one.
     start
-        ``"random"``, ``"nndsvd"`` or a pair (dictionary, activations).
+        ``"random"``, ``"nndsvd"``, ``"nndsvda"``, ``"nndsvdar"``, or a pair
+        (dictionary, activations).
     dictionary
         Atoms (features x rank) to hold fixed. Each sample is then encoded on its own, in one
         step, as ``NMF.transform`` does. The one cost has no l0 term.
@@ -75,6 +75,13 @@ def factorize(
         iteration, counting from 1. Copy the arrays to keep them.
     threads
         By default as many as BLAS would use. The result does not depend on it.
+    weights
+        What each cell's cost counts for: the data's shape, or one row or column. Under sparse
+        weights, only their stored cells count.
+    missing
+        ``"ignore"`` leaves cells that hold NaN out of the fit.
+    restarts
+        Fit this many times and keep the lowest cost. All starts but the first are random.
 
     Returns
     -------
@@ -92,31 +99,123 @@ def factorize(
     >>> factorize(data, 4, solver="kl", iterations=30).activations.shape
     (4, 100)
     """
+    # A solver's own option comes before an argument of the same name.
+    own = {} if solver is None else find_solver(solver).parameters
+    if "weights" in own and weights is not None:
+        options["weights"], weights = weights, None
+    if "restarts" in own and restarts != 1:
+        options["restarts"], restarts = restarts, 1
+    problem = checked_problem(data, weights, missing)
+    if solver is None:
+        needs_more = problem.weights or options.keys() & set(PENALTIES)
+        solver = GENERAL_SOLVER if needs_more else PAPER_SOLVER
     method = find_solver(solver)
-    given, options = options, method.check_options(options)
-    if dictionary is not None and method.cost == "euclidean" and not method.encode and given:
-        raise InputError(
-            f"With a fixed dictionary, {solver} gives exact least squares, on which "
-            f"{', '.join(given)} would have no effect. Leave that out."
+    checked = method.check_options(options)
+    if dictionary is None:
+        advice.warn_of_idle_options(method, options)
+    else:
+        _refuse_idle_options(method, options)
+    result = fit(
+        problem,
+        rank,
+        method,
+        checked,
+        seed,
+        start=start,
+        dictionary=dictionary,
+        tolerance=tolerance,
+        callback=callback,
+        threads=threads,
+        restarts=restarts,
+    )
+    frame: Any = data
+    if hasattr(frame, "columns") and hasattr(frame, "index"):
+        features, samples = (
+            None if hasattr(axis, "step") else [str(name) for name in axis]  # a range names nothing
+            for axis in (frame.index, frame.columns)
         )
-    matrix, peak = checked_matrix(data, "data")
-    rank = checked_rank(rank, matrix.shape)
+        return replace(result, feature_names=features, sample_names=samples)
+    return result
+
+
+def fit(
+    problem: Problem,
+    rank: int,
+    method: Solver,
+    options: dict[str, Any],
+    seed: int | None,
+    *,
+    start: Any = "random",
+    dictionary: ArrayLike | None = None,
+    tolerance: float = 0.0,
+    callback: Callback | None = None,
+    threads: int | None = None,
+    restarts: int = 1,
+) -> Factorization:
+    """``factorize``, for data and options that are already checked."""
+    rank = checked_rank(rank, problem.data.shape)
     seed = None if seed is None else checked_count(seed, "seed", 0)
     threads = None if threads is None else checked_count(threads, "threads", 1)
     if not (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1):
         raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance!r}.")
-
-    unit = working_unit(peak)
-    as_given = unit == 1 and matrix.dtype == np.float32 and matrix.flags.forc
-    matrix = matrix.view() if as_given else in_units(matrix, unit, "F")
-    matrix.flags.writeable = False
+    learns = dictionary is None and method.learns_atoms
+    if checked_count(restarts, "restarts", 1) > 1 and not learns:
+        raise InputError("With a fixed dictionary, restarts would all end alike. Leave them out.")
+    if dictionary is None or not method.learns_atoms:
+        problem = problem.for_solver(method, options)
+    advice.warn_of_zeros(problem, method, options)
+    run = _Run(problem, rank, method, options, tolerance, callback)
 
     with using_threads(threads):
-        atoms, activations, atom_unit = _start(matrix, unit, rank, method, seed, start, dictionary)
-        if dictionary is None or not method.learns_atoms:
-            steps = method.solve(matrix, atoms, activations, **options)
+        best = run.from_start(start, seed, dictionary)
+        if restarts > 1:
+            best = _best_of_restarts(run, best, seed, restarts)
+        if learns and not method.labelled:
+            activations = _scaled(best.activations, 1 / problem.unit)
+            advice.warn_if_poor(problem, best.dictionary, activations, method, options)
+    return best
+
+
+def _refuse_idle_options(method: Solver, given: dict[str, Any]) -> None:
+    """With a fixed dictionary, least squares is exact, and only options on activations act."""
+    from sparsenmf.core.encoding import is_least_squares
+
+    acting = {"activation_l1", "activation_l2", "beta"}
+    if given.get("constraint") == 3:
+        acting |= {"constraint", "activation_sparseness"}
+    if is_least_squares(method, given) and (idle := [name for name in given if name not in acting]):
+        raise InputError(
+            f"With a fixed dictionary, {method.name} gives exact least squares, on which "
+            f"{', '.join(idle)} would have no effect. Leave that out."
+        )
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Solvers work on data / unit, atoms / atom_unit and activations x atom_unit / unit."""
+
+    problem: Problem
+    rank: int
+    method: Solver
+    options: dict[str, Any]
+    tolerance: float
+    callback: Callback | None
+
+    @property
+    def _cost_unit(self) -> float:
+        degree = find_cost(self.method.cost_under(self.options)).degree
+        return self.problem.unit**degree * self.problem.weight_unit
+
+    def from_start(self, start: Any, seed: int | None, fixed: ArrayLike | None) -> Factorization:
+        method, problem = self.method, self.problem
+        atoms, activations, atom_unit = self._start(start, seed, fixed)
+        code_unit = problem.unit / atom_unit
+        options = self._in_units(atom_unit, code_unit)
+        if fixed is not None and method.learns_atoms:
+            steps: Any = self._encode_once(atoms, activations, options)
         else:
-            steps = _encode_once(matrix, atoms, activations, method, threads, options)
+            weights = [problem.weights] if method.weighted else []
+            steps = method.solve(problem.data, atoms, activations, *weights, **options)
         if not isinstance(steps, Iterator):
             raise InputError(
                 f"solve in {method.path} must change the factors in place and yield after each "
@@ -125,57 +224,111 @@ def factorize(
         costs: list[float] = []
         for cost in steps:
             if cost is None:
-                cost = total_cost(method.cost, matrix, atoms, activations)
-            costs.append(float(cost) * unit ** COSTS[method.cost].degree)
-            if callback:
-                shown = _scaled(atoms, atom_unit), _scaled(activations, unit / atom_unit)
-                callback(len(costs), costs[-1], *shown)
-            if tolerance and len(costs) > 1 and abs(costs[-2] - costs[-1]) <= tolerance * costs[-2]:
+                cost = self._cost(atoms, activations, options)
+            costs.append(float(cost) * self._cost_unit)
+            if self.callback:
+                shown = _scaled(atoms, atom_unit), _scaled(activations, code_unit)
+                self.callback(len(costs), costs[-1], *shown)
+            change = abs(costs[-2] - costs[-1]) if len(costs) > 1 else math.inf
+            if self.tolerance and change <= self.tolerance * costs[-2:][0]:
                 break
-    for name, factor in (("dictionary", atoms), ("activations", activations)):
-        if not (factor.min() >= 0 and np.isfinite(factor.max())):
+        for name, factor in (("dictionary", atoms), ("activations", activations)):
+            if not (factor.min() >= 0 and np.isfinite(factor.max())):
+                raise InputError(
+                    f"Solver {method.name} left negative or non-finite values in the {name}. "
+                    f"Check its options and start, or its code in {method.path.name}."
+                )
+        factors = _scaled(atoms, atom_unit), _scaled(activations, code_unit)
+        return Factorization(*factors, np.array(costs), method.name, self.options)
+
+    def _in_units(self, atom_unit: float, code_unit: float) -> dict[str, Any]:
+        units = (atom_unit, atom_unit**2, code_unit, code_unit**2)
+        return self.options | {
+            name: self.options[name] * unit / self._cost_unit
+            for name, unit in zip(PENALTIES, units, strict=True)
+            if self.options.get(name)
+        }
+
+    def _cost(self, atoms: np.ndarray, activations: np.ndarray, options: dict[str, Any]) -> float:
+        data, weights = self.problem.data, self.problem.weights
+        cost = total_cost(self.method.cost_under(options), data, atoms, activations, weights)
+        terms = ((atoms, 1), (atoms, 2), (activations, 1), (activations, 2))
+        for name, (factor, power) in zip(PENALTIES, terms, strict=True):
+            if options.get(name):
+                cost += options[name] * np.power(factor, power, dtype=np.float64).sum() / power
+        return cost
+
+    def _encode_once(
+        self, atoms: np.ndarray, activations: np.ndarray, options: dict[str, Any]
+    ) -> Iterator[None]:
+        from sparsenmf.core.encoding import encode_problem
+
+        in_working_units = replace(self.problem, unit=1.0, weight_unit=1.0)
+        activations[:] = encode_problem(in_working_units, atoms, self.method, options)
+        yield
+
+    def _start(
+        self, start: Any, seed: int | None, fixed: ArrayLike | None
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Fresh factors (atoms and rows of activations contiguous), and the atoms' unit."""
+        data, rank = self.problem.data, self.rank
+        if isinstance(start, str):
+            if start not in STARTS:
+                raise unknown_name("start", start, STARTS)
+            if fixed is None and not self.method.learns_atoms:
+                raise InputError(f"{self.method.name} learns no atoms. Give them as dictionary=.")
+            if fixed is None:
+                return self._adapted(*STARTS[start](data, rank, seed))
+            given: tuple[Any, Any] = (fixed, None)
+        elif isinstance(start, tuple | list) and len(start) == 2:
+            given = (start[0] if fixed is None else fixed, start[1])
+        else:
             raise InputError(
-                f"Solver {solver} left negative or non-finite values in the {name}. "
-                f"Check its options and start, or its code in {method.path.name}."
+                "start must be 'random', 'nndsvd' or a pair (dictionary, activations)."
             )
-    return Factorization(
-        _scaled(atoms, atom_unit), _scaled(activations, unit / atom_unit), np.array(costs), solver
-    )
+        atoms, peak = _checked_factor(given[0], "dictionary", (data.shape[0], rank))
+        atom_unit = working_unit(peak)
+        atoms = in_units(atoms, atom_unit, "F")
+        if given[1] is None:
+            return atoms, flat_activations(data, atoms), atom_unit
+        activations, _ = _checked_factor(given[1], "activations", (rank, data.shape[1]))
+        return atoms, in_units(activations, self.problem.unit / atom_unit, "C"), atom_unit
+
+    def _adapted(
+        self, atoms: np.ndarray, activations: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """Suit a named start to missing cells and to penalties."""
+        problem = self.problem
+        if problem.weights and (mean := mean_of(problem.data)):
+            activations *= np.float32(problem.known_mean() / mean)
+        if not any(self.options.get(name) for name in PENALTIES):
+            return atoms, activations, 1.0
+        # How hard a penalty bites depends on its factor's scale, so the two start equally long.
+        lengths = np.linalg.norm(atoms, axis=0), np.linalg.norm(activations, axis=1)
+        scales = np.sqrt(np.where(lengths[1] > 0, lengths[1] / lengths[0], 1))
+        atoms *= scales
+        activations /= scales[:, None]
+        return atoms, activations, 2.0 ** (math.log2(problem.unit) // 2)
+
+
+def _best_of_restarts(
+    run: _Run, first: Factorization, seed: int | None, restarts: int
+) -> Factorization:
+    from sparsenmf.core.restarts import atom_stability
+
+    best, others, costs = first, [], [first.costs[-1]]
+    for fresh in np.random.SeedSequence(seed).generate_state(restarts - 1):
+        result = run.from_start("random", int(fresh), None)
+        costs.append(result.costs[-1])
+        if costs[-1] < best.costs[-1]:
+            best, result = result, best
+        others.append(result.dictionary)
+    stability = atom_stability(best.dictionary, others)
+    return replace(best, restart_costs=np.array(costs), stability=stability)
 
 
 def _scaled(factor: np.ndarray, unit: float) -> np.ndarray:
     return factor if unit == 1 else factor * np.float32(unit)
-
-
-def _start(
-    data: np.ndarray,
-    unit: float,
-    rank: int,
-    method: Solver,
-    seed: int | None,
-    start: Any,
-    fixed: ArrayLike | None,
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Fresh factors (atoms and rows of activations contiguous), and the atoms' unit."""
-    if isinstance(start, str):
-        if start not in _STARTS:
-            raise unknown_name("start", start, _STARTS)
-        if fixed is None and not method.learns_atoms:
-            raise InputError(f"{method.name} learns no atoms. Give them as dictionary=.")
-        if fixed is None:
-            return *_STARTS[start](data, rank, seed), 1.0
-        given: tuple[Any, Any] = (fixed, None)
-    elif isinstance(start, tuple | list) and len(start) == 2:
-        given = (start[0] if fixed is None else fixed, start[1])
-    else:
-        raise InputError("start must be 'random', 'nndsvd' or a pair (dictionary, activations).")
-    atoms, peak = _checked_factor(given[0], "dictionary", (data.shape[0], rank))
-    atom_unit = working_unit(peak)
-    atoms = in_units(atoms, atom_unit, "F")
-    if isinstance(start, str):
-        return atoms, flat_activations(data, atoms), atom_unit
-    activations, _ = _checked_factor(given[1], "activations", (rank, data.shape[1]))
-    return atoms, in_units(activations, unit / atom_unit, "C"), atom_unit
 
 
 def _checked_factor(factor: Any, name: str, shape: tuple[int, int]) -> tuple[np.ndarray, float]:
@@ -187,18 +340,6 @@ def _checked_factor(factor: Any, name: str, shape: tuple[int, int]) -> tuple[np.
     return array, peak
 
 
-def _encode_once(
-    data: np.ndarray,
-    atoms: np.ndarray,
-    activations: np.ndarray,
-    method: Solver,
-    threads: int | None,
-    options: dict,
-) -> Iterator[None]:
-    activations[:] = encode(data, atoms, method.name, threads, **options)
-    yield
-
-
 def load_kernels(solver: str) -> None:
     """Load or compile a solver's kernels, so that a timing leaves that out."""
     data = np.random.default_rng(0).random((64, 16), np.float32).T
@@ -206,4 +347,5 @@ def load_kernels(solver: str) -> None:
     known = find_solver(solver).options
     short = {"iterations": 1, "warmup": 1, "outer": 1, "constraint": 1}
     options: dict[str, Any] = {name: value for name, value in short.items() if name in known}
-    factorize(data, 5, solver, start=start, threads=1, **options)
+    with warnings.catch_warnings(action="ignore"):  # so short a fit is a poor one
+        factorize(data, 5, solver, start=start, threads=1, **options)

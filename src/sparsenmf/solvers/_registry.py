@@ -1,6 +1,7 @@
 """Find a solver's file by name and read what it declares."""
 
 import inspect
+import math
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +15,11 @@ from typing import Any
 
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers._options import check_option
-from sparsenmf.solvers.loops.costs import COSTS
+from sparsenmf.solvers.loops.costs import COSTS, beta_name, find_cost
+
+_COSTS = [*COSTS, "beta"]
+# The most cells of sparse data, zeros included, for each way of taking it.
+_MAX_CELLS = {"native": math.inf, "blocks": 10**9, "dense": 10**8}
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Solver:
     descends: bool
     labelled: bool  # its atoms are piano keys
     learns_atoms: bool  # else it needs a dictionary, and holds that fixed
+    sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
+    weighted: bool  # it takes weights, and so missing values
     path: Path
     solve: Callable[..., Iterator[float | None]]
     encode: Callable[..., None] | None
@@ -46,6 +53,38 @@ class Solver:
                 raise unknown_name(f"{self.name} option", name, self.parameters)
             checked[name] = check_option(self.name, self.parameters[name], value)
         return checked
+
+    def cost_under(self, options: Mapping[str, Any]) -> str | float:
+        """The cost's name, or the beta of a beta-divergence that has none."""
+        if self.cost != "beta":
+            return self.cost
+        return beta_name(options.get("beta", self.options.get("beta", 1.0)))
+
+    def sparse_under(self, options: Mapping[str, Any]) -> str:
+        """Only some costs can skip the zeros."""
+        skips = find_cost(self.cost_under(options)).suits_sparse
+        return "blocks" if self.sparse == "native" and not skips else self.sparse
+
+    def refusal(
+        self,
+        shape: tuple[int, ...],
+        options: Mapping[str, Any],
+        *,
+        sparse: bool = False,
+        weighted: bool = False,
+    ) -> str | None:
+        """Why it cannot take such data, and what can; None if it can."""
+        if weighted and not self.weighted:
+            return f"{self.name} takes no weights or missing values. Use the solver hals or beta."
+        way = self.sparse_under(options)
+        if sparse and math.prod(shape) > _MAX_CELLS[way]:
+            return (
+                f"{self.name} would work through all {shape[0]:,} x {shape[1]:,} cells of this "
+                f"sparse matrix, and its limit is {_MAX_CELLS[way]:,}. Use a solver that skips "
+                "the zeros: hals for least squares, beta at beta=1 for KL, or hit for few atoms "
+                "in each sample."
+            )
+        return None
 
 
 def _folders() -> list[Path]:
@@ -90,11 +129,13 @@ def _import(name: str) -> ModuleType:
 def _load(name: str) -> Solver:
     module = _import(name)
     path = Path(inspect.getfile(module))
-    if not hasattr(module, "solve") or getattr(module, "COST", None) not in COSTS:
+    if not hasattr(module, "solve") or getattr(module, "COST", None) not in _COSTS:
         raise InputError(
             f"{path} is not a solver: it needs a function solve(data, dictionary, activations) "
-            f"and COST set to one of {', '.join(COSTS)}."
+            f"and COST set to one of {', '.join(_COSTS)}."
         )
+    if getattr(module, "SPARSE", "dense") not in _MAX_CELLS:
+        raise InputError(f"Set SPARSE in {path} to one of {', '.join(map(repr, _MAX_CELLS))}.")
     # A solver that hands its other options on names the function that takes them.
     takers = [getattr(module, "SHARED_LOOP", module.solve), module.solve]
     return Solver(
@@ -105,6 +146,8 @@ def _load(name: str) -> Solver:
         descends=getattr(module, "DESCENDS", False),
         labelled=getattr(module, "LABELLED", False),
         learns_atoms=getattr(module, "LEARNS_ATOMS", True),
+        sparse=getattr(module, "SPARSE", "dense"),
+        weighted=getattr(module, "WEIGHTS", False),
         path=path,
         solve=module.solve,
         encode=getattr(module, "encode", None),

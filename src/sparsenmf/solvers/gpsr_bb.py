@@ -11,18 +11,20 @@ from sparsenmf.solvers.cpu.blocks import scratch
 from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
 from sparsenmf.solvers.cpu.thin_products import multiply
 from sparsenmf.solvers.loops import alternating
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
+SPARSE = "native"
 
 _FIRST_STEP = 0.1
 _MIN_STEP = np.float32(1e-8)
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,

@@ -13,11 +13,13 @@ from sparsenmf.errors import InputError
 from sparsenmf.solvers._options import Count, Positive
 from sparsenmf.solvers.loops import divergence
 from sparsenmf.solvers.loops.cell_terms import BETA_HALF
+from sparsenmf.solvers.loops.costs import Matrix, mean_of
 
 COST = "beta_half"
 PAPER = divergence.PAPER
 DESCENDS = True
 LABELLED = True
+SPARSE = "blocks"
 
 _BANDS = 6
 _SPAN_ERB = 22
@@ -28,7 +30,7 @@ _LEAST_MIX = 1e-12
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -46,7 +48,7 @@ def solve(
     dictionary[:] = np.einsum("kb,kbm->mk", mixes, bands)
     activations[:] = 1
     updates = divergence.Updates(BETA_HALF, data, dictionary, activations)
-    activations *= data.mean(dtype=np.float64) * bins / (dictionary.sum() or 1)
+    activations *= mean_of(data) * bins / (dictionary.sum() or 1)
 
     def step_mixes() -> float:
         terms, cost = updates.dictionary_terms()

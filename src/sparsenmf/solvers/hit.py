@@ -7,10 +7,11 @@ import numpy as np
 from sparsenmf.solvers._options import Count, CountOrZero, Fraction
 from sparsenmf.solvers.cpu.blocks import map_blocks, padded
 from sparsenmf.solvers.cpu.jit import TWO, kernel
+from sparsenmf.solvers.cpu.nonzeros import as_rows, condensed
 from sparsenmf.solvers.cpu.vector_math import dot
 from sparsenmf.solvers.loops import divergence
 from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
-from sparsenmf.solvers.loops.costs import model_floor
+from sparsenmf.solvers.loops.costs import Matrix, is_sparse, model_floor
 from sparsenmf.solvers.loops.newton import (
     FRAME_BLOCK,
     FRAMES_A_GROUP,
@@ -18,16 +19,17 @@ from sparsenmf.solvers.loops.newton import (
     frame_levels,
     sweep_group,
 )
-from sparsenmf.solvers.loops.newton_dictionary import sweep_dictionary
+from sparsenmf.solvers.loops.newton_dictionary import dictionary_sweep
 
 COST = "hellinger"
 PAPER = divergence.PAPER
+SPARSE = "native"
 
 _SWEEPS = 2
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -38,14 +40,14 @@ def solve(
 ) -> Iterator[float]:
     """Yields the penalised cost of equation 4, which can rise."""
     warm_up(data, dictionary, activations, warmup)
-    floor = model_floor(data, NEWTON_FLOOR)
+    floor, sweep_dictionary = model_floor(data, NEWTON_FLOOR), dictionary_sweep(data)
     for _ in range(iterations):
         penalty = _code(data, dictionary, activations, floor, _SWEEPS, delta, keep_best)
-        yield penalty + sweep_dictionary(data, dictionary, activations, floor, True)
+        yield penalty + sweep_dictionary(dictionary, activations, floor, True)
 
 
 def encode(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -60,7 +62,7 @@ def encode(
 
 
 def _code(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     floor: np.float32,
@@ -68,16 +70,39 @@ def _code(
     delta: float,
     keep_best: bool,
 ) -> float:
-    atoms, sums = padded(dictionary.T, "atoms"), dictionary.sum(axis=0)
+    atoms = as_rows(dictionary.T) if is_sparse(data) else padded(dictionary.T, "atoms")
+    sums, settings = dictionary.sum(axis=0), (floor, sweeps, delta, keep_best)
 
     def code_block(block: slice) -> float:
-        levels = frame_levels(data, block, is_hellinger=True)
         codes = np.ascontiguousarray(activations[:, block].T)
-        penalty = _code_frames(levels, atoms, sums, codes, floor, sweeps, delta, keep_best)
+        if is_sparse(data):
+            stored = data.indptr[block.start : block.stop + 1], data.indices, data.data
+            penalty = _code_sparse_frames(*stored, atoms, sums, codes, settings)
+        else:
+            levels = frame_levels(data, block, is_hellinger=True)
+            penalty = _code_frames(levels, atoms, sums, codes, *settings)
         activations[:, block] = codes.T
         return penalty
 
     return sum(map_blocks(code_block, data.shape[1], FRAME_BLOCK))
+
+
+@kernel
+def _code_sparse_frames(
+    starts: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+    codes: np.ndarray,
+    settings: tuple,
+) -> float:
+    total = 0.0
+    for n in range(len(codes)):
+        cells = slice(starts[n], starts[n + 1])
+        levels, atoms = condensed(indices[cells], values[cells], rows, sums, np.bool_(True))
+        total += _code_frames(levels, atoms, sums, codes[n : n + 1], *settings)
+    return total
 
 
 @kernel

@@ -3,17 +3,20 @@
 It lowers equation 4 of the piano paper. docs/beyond-monotone.md gives the argument.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from sparsenmf.solvers._options import Count, CountOrZero, Fraction
-from sparsenmf.solvers.cpu.blocks import padded, scratch, sum_blocks
+from sparsenmf.solvers.cpu import nonzeros
+from sparsenmf.solvers.cpu.blocks import block_size, map_blocks, padded, scratch, sum_blocks
 from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
+from sparsenmf.solvers.cpu.nonzeros import condensed
 from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
 from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import warm_up
-from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, model_floor
+from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
+from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, is_sparse, model_floor
 from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom, used_places
 from sparsenmf.solvers.loops.sparse_hellinger import (
     build_model,
@@ -25,6 +28,7 @@ from sparsenmf.solvers.loops.sparse_hellinger import (
 
 COST = "hellinger"
 DESCENDS = True
+SPARSE = "native"
 
 _WARMUP_STRIDE = 8
 _WARMUP_FRAMES_AN_ATOM = 10
@@ -34,10 +38,12 @@ _REFITS = 2
 # A proposal sheds atoms lighter than this many lambdas. Such atoms pass the safe threshold
 # while patching their neighbours' errors, which keeps those from becoming whole notes.
 _PROPOSAL_CUT = 3
+# Exact scores read the model at every cell. On sparse data they are kept while that is cheap.
+_EXACT_CELLS, _EXACT_CELLS_A_NONZERO, _EXACT_FEATURES = 2**25, 32, 4096
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -49,20 +55,25 @@ def solve(
     """The warm-up runs on a share of the frames, since it has only to give a rough dictionary."""
     rank, count = activations.shape
     stride = int(np.clip(count // (_WARMUP_FRAMES_AN_ATOM * rank), 1, _WARMUP_STRIDE))
-    sample = data if stride == 1 else np.asfortranarray(data[:, ::stride])
+    sample = data if stride == 1 else data[:, ::stride]
+    if stride > 1 and not is_sparse(data):
+        sample = np.asfortranarray(sample)
     warm_up(sample, dictionary, np.ascontiguousarray(activations[:, ::stride]), warmup)
     floor, codes = model_floor(data), SparseCodes(activations, max_atoms)
+    step_codes: Callable[[], list] = partial(_step_codes, data, dictionary, codes, floor, delta)
+    if is_sparse(data):
+        step_codes = _sparse_learning(data, dictionary, activations, codes, floor, delta)
     for _ in range(_FIRST_ROUNDS):
-        numerator, _ = _step_codes(data, dictionary, codes, floor, delta)
+        numerator, _ = step_codes()
     for _ in range(iterations):
         step_dictionary(dictionary, codes, numerator)
-        numerator, cost = _step_codes(data, dictionary, codes, floor, delta)
+        numerator, cost = step_codes()
         codes.store(activations)
         yield cost
 
 
 def encode(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -72,13 +83,17 @@ def encode(
     **_learning: int,
 ) -> None:
     codes = SparseCodes(activations, max_atoms)
+    step: Callable[..., object] = _step_codes
+    if is_sparse(data):
+        # Decided by the features alone, so that no encoding depends on its batch.
+        step = partial(_step_sparse_codes, exact=data.shape[0] <= _EXACT_FEATURES)
     for _ in range(_FIRST_ROUNDS + iterations):
-        _step_codes(data, dictionary, codes, np.float32(RELATIVE_FLOOR), delta)
+        step(data, dictionary, codes, np.float32(RELATIVE_FLOOR), delta)
     codes.store(activations)
 
 
 def _step_codes(
-    data: np.ndarray, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, delta: float
+    data: Matrix, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, delta: float
 ) -> list:
     """One step on every frame; returns the numerator of A's next update, and equation 4."""
     atoms = padded(dictionary.T, "atoms")
@@ -92,6 +107,89 @@ def _step_codes(
         return _step_frames(levels, ratios, distances, scores, atoms, chosen, values, floor, delta)
 
     return sum_blocks(step_block, data.shape[1], divergence.BLOCK)
+
+
+def _sparse_learning(
+    data: Matrix,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    codes: SparseCodes,
+    floor: np.float32,
+    delta: float,
+) -> Callable[[], list]:
+    """What stands for ``_step_codes`` on sparse data."""
+    updates = divergence.updates_for(HELLINGER, data, dictionary, activations, floor)
+    exact = data.shape[0] * data.shape[1] <= max(_EXACT_CELLS, _EXACT_CELLS_A_NONZERO * data.nnz)
+
+    def step() -> list:
+        cost = _step_sparse_codes(data, dictionary, codes, floor, delta, exact)
+        codes.store(activations)
+        return [updates.dictionary_terms()[0][0], cost]
+
+    return step
+
+
+def _step_sparse_codes(
+    data: Matrix,
+    dictionary: np.ndarray,
+    codes: SparseCodes,
+    floor: np.float32,
+    delta: float,
+    exact: bool,
+) -> float:
+    """An atom's score is sqrt(a)'sqrt(s) - sqrt(a)'sqrt(z), and the second part spans all cells.
+
+    Unless ``exact``, its lower bound from the overlaps of the atoms stands in. Scores only
+    choose proposals, so the cost still cannot rise.
+    """
+    roots, rows, sums = np.sqrt(dictionary), nonzeros.as_rows(dictionary.T), dictionary.sum(axis=0)
+    overlaps = np.square(roots.T @ roots)
+
+    def step_block(block: slice) -> float:
+        chosen, values = codes.chosen[block], codes.values[block]
+        x = np.zeros((len(chosen), len(sums)), np.float32)
+        np.add.at(x, (np.arange(len(x))[:, None], chosen), values)
+        explained = np.sqrt(x @ dictionary.T + floor) @ roots if exact else np.sqrt(x @ overlaps)
+        stored = data.indptr[block.start : block.stop + 1], data.indices, data.data
+        return _step_sparse_frames(*stored, rows, sums, explained, chosen, values, floor, delta)
+
+    size = block_size(data, divergence.BLOCK) if exact else divergence.BLOCK
+    return sum(map_blocks(step_block, data.shape[1], size))
+
+
+@kernel
+def _step_sparse_frames(
+    starts: np.ndarray,
+    indices: np.ndarray,
+    stored: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+    explained: np.ndarray,
+    chosen: np.ndarray,
+    values: np.ndarray,
+    floor: np.float32,
+    delta: float,
+) -> float:
+    total, scores = 0.0, np.empty((1, sums.size), np.float32)
+    for n in range(len(chosen)):
+        cells, support, weights = (
+            slice(starts[n], starts[n + 1]),
+            chosen[n : n + 1],
+            values[n : n + 1],
+        )
+        levels, atoms = condensed(indices[cells], stored[cells], rows, sums, np.bool_(True))
+        for k in range(sums.size):
+            match = ZERO
+            for m in range(atoms.shape[1]):
+                match += levels[0, m] * np.sqrt(atoms[k, m])
+            scores[0, k] = match - explained[n, k]
+        ratios, residuals = np.empty_like(levels), np.empty_like(levels)
+        distances = _survey(ratios, residuals, levels, atoms, support, weights, floor)
+        step = _step_frames(
+            levels, ratios, distances, scores, atoms, support, weights, floor, delta
+        )
+        total += step[1]
+    return total
 
 
 @kernel

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparsenmf.solvers._options import Count, CountOrZero
-from sparsenmf.solvers.cpu.blocks import map_blocks, padded, scratch, sum_blocks
+from sparsenmf.solvers.cpu.blocks import map_blocks, padded, scratch, solver_block, sum_blocks
 from sparsenmf.solvers.cpu.jit import kernel
 from sparsenmf.solvers.loops import divergence
 from sparsenmf.solvers.loops.cell_terms import warm_up
-from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, model_floor
+from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, model_floor
 from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom
 from sparsenmf.solvers.loops.sparse_hellinger import (
     build_model,
@@ -25,10 +25,11 @@ from sparsenmf.solvers.loops.sparse_hellinger import (
 
 COST = "hellinger"
 PAPER = divergence.PAPER
+SPARSE = "blocks"
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -47,7 +48,7 @@ def solve(
 
 
 def encode(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -61,7 +62,7 @@ def encode(
 
 
 def _code(
-    data: np.ndarray, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, refits: int
+    data: Matrix, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, refits: int
 ) -> np.ndarray:
     """Choose each frame's unit-sum atoms afresh; return the numerator of A's update."""
     atoms = padded(dictionary.T, "atoms")
@@ -79,7 +80,7 @@ def _code(
             _grow(levels, residuals, scores, atoms, chosen, values, sizes, floor, refits)
         return (gather_terms(levels, atoms, chosen, values, floor),)
 
-    return sum_blocks(code_block, data.shape[1], divergence.BLOCK)[0]
+    return sum_blocks(code_block, data.shape[1], solver_block(data, divergence.BLOCK))[0]
 
 
 @kernel
@@ -112,14 +113,14 @@ def _grow(
                 residuals[n, m] = levels[n, m] - np.sqrt(cells[m])
 
 
-def _cost(data: np.ndarray, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32) -> float:
+def _cost(data: Matrix, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32) -> float:
     atoms = padded(dictionary.T, "atoms")
 
     def work(block: slice) -> float:
         levels = root_levels(data, block)
         return _distance(levels, atoms, codes.chosen[block], codes.values[block], floor)
 
-    return sum(map_blocks(work, data.shape[1], divergence.BLOCK))
+    return sum(map_blocks(work, data.shape[1], solver_block(data, divergence.BLOCK)))
 
 
 @kernel

@@ -7,13 +7,15 @@ import numpy as np
 from sparsenmf.solvers._options import Count, CountOrZero
 from sparsenmf.solvers.loops import coordinate_descent, divergence
 from sparsenmf.solvers.loops.cell_terms import warm_up
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "kl"
 PAPER = divergence.PAPER
+SPARSE = "native"
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,

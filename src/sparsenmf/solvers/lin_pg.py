@@ -9,11 +9,13 @@ from sparsenmf.solvers.cpu.blocks import for_blocks, scratch, sum_blocks
 from sparsenmf.solvers.cpu.jit import ZERO, kernel
 from sparsenmf.solvers.cpu.thin_products import multiply
 from sparsenmf.solvers.loops import alternating
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
+SPARSE = "native"
 
 _SIGMA = 0.01
 _BETA = 0.1
@@ -22,7 +24,7 @@ _BLOCK = 512
 
 
 def solve(
-    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
     method = alternating.Method(_improve, couples_columns=True)
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)

@@ -9,11 +9,13 @@ from sparsenmf.solvers.cpu.blocks import scratch
 from sparsenmf.solvers.cpu.jit import ZERO, kernel
 from sparsenmf.solvers.cpu.thin_products import multiply
 from sparsenmf.solvers.loops import alternating
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
+SPARSE = "native"
 
 _LEAST_DENOMINATOR = np.float32(1e-24)
 # Entries that shrink for ever would turn denormal, which slows every product.
@@ -21,7 +23,7 @@ _NEGLIGIBLE = np.float32(1e-18)
 
 
 def solve(
-    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
     method = alternating.Method(_improve, alternates_every_step=True)
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)

@@ -8,23 +8,32 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparsenmf.solvers._options import Count
-from sparsenmf.solvers.cpu.blocks import for_blocks, samples_of, scratch, sum_blocks
+from sparsenmf.solvers.cpu.blocks import (
+    columns_of,
+    for_blocks,
+    samples_of,
+    scratch,
+    solver_block,
+    sum_blocks,
+)
 from sparsenmf.solvers.cpu.jit import TINY, ZERO, kernel
 from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
 from sparsenmf.solvers.loops import divergence
+from sparsenmf.solvers.loops.costs import Matrix
 from sparsenmf.solvers.loops.pursuit import pursue
 from sparsenmf.solvers.loops.scaling import normalize_atoms
 from sparsenmf.solvers.loops.sparse_codes import SparseCodes, add_atoms, match_atoms
 
 COST = "euclidean"
 PAPER = divergence.PAPER
+SPARSE = "blocks"
 
 _UPDATE_BLOCK = 2048
 _NEGLIGIBLE = 1e-18
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -42,14 +51,14 @@ def solve(
         _code(data, atoms, codes)
         for _ in range(updates):
             _update(data, atoms, codes)
-        (total,) = sum_blocks(cost, data.shape[1], _UPDATE_BLOCK)
+        (total,) = sum_blocks(cost, data.shape[1], solver_block(data, _UPDATE_BLOCK))
         codes.store(activations)
         normalize_atoms(dictionary, activations, order=2)
         yield total
 
 
 def encode(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -63,19 +72,19 @@ def encode(
     activations /= lengths[:, None]
 
 
-def _code(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:
+def _code(data: Matrix, atoms: np.ndarray, codes: SparseCodes) -> None:
     """Choose each sample's atoms afresh. Atoms must have unit length."""
     gram = atoms @ atoms.T
 
     def code_block(block: slice) -> None:
         scores = scratch("scores", (block.stop - block.start, len(atoms)))
-        np.matmul(data[:, block].T, atoms.T, out=scores)
+        np.matmul(columns_of(data, block).T, atoms.T, out=scores)
         pursue(gram, scores, codes.chosen[block], codes.values[block])
 
-    for_blocks(code_block, data.shape[1], divergence.BLOCK)
+    for_blocks(code_block, data.shape[1], solver_block(data, divergence.BLOCK))
 
 
-def _update(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:
+def _update(data: Matrix, atoms: np.ndarray, codes: SparseCodes) -> None:
     """One multiplicative update of X and then of A. An atom that no sample uses is kept."""
     gram = atoms @ atoms.T
 
@@ -83,7 +92,7 @@ def _update(data: np.ndarray, atoms: np.ndarray, codes: SparseCodes) -> None:
         samples = samples_of(data, block)
         return _update_codes(samples, atoms, gram, codes.chosen[block], codes.values[block])
 
-    cross, usage = sum_blocks(work, data.shape[1], _UPDATE_BLOCK)
+    cross, usage = sum_blocks(work, data.shape[1], solver_block(data, _UPDATE_BLOCK))
     denominator = usage @ atoms
     atoms *= np.divide(cross, denominator, out=np.ones_like(atoms), where=denominator > 1e-24)
     atoms[atoms < _NEGLIGIBLE] = 0

@@ -9,15 +9,17 @@ from sparsenmf.solvers.cpu.blocks import scratch
 from sparsenmf.solvers.cpu.jit import TINY, TWO, ZERO, kernel
 from sparsenmf.solvers.cpu.thin_products import multiply
 from sparsenmf.solvers.loops import alternating
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
+SPARSE = "native"
 
 
 def solve(
-    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
     return SHARED_LOOP(data, dictionary, activations, alternating.Method(_improve), **schedule)
 

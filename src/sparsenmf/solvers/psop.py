@@ -12,10 +12,12 @@ from sparsenmf.solvers.cpu.blocks import scratch
 from sparsenmf.solvers.cpu.jit import kernel
 from sparsenmf.solvers.cpu.vector_math import add_scaled
 from sparsenmf.solvers.loops import alternating
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
+SPARSE = "native"
 
 # D's columns: the gradient, the P = 3 before it (newest first), x - x0, their weighted sum.
 _GRADIENTS = 4
@@ -26,7 +28,7 @@ _TILE = 128
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,

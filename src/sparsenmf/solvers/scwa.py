@@ -8,16 +8,18 @@ import numpy as np
 
 from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
 from sparsenmf.solvers.loops import alternating
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
+SPARSE = "native"
 
 _TILE = 256
 
 
 def solve(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,

@@ -7,16 +7,18 @@ import numpy as np
 from sparsenmf.solvers._options import Count
 from sparsenmf.solvers.loops import divergence
 from sparsenmf.solvers.loops.cell_terms import BETA_HALF
+from sparsenmf.solvers.loops.costs import Matrix
 
 COST = "beta_half"
 PAPER = divergence.PAPER
 DESCENDS = True
 LABELLED = True
 LEARNS_ATOMS = False
+SPARSE = "blocks"
 
 
 def solve(
-    data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 50
+    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 50
 ) -> Iterator[float]:
     # An update measures the cost from before it, so a copy of X runs one update ahead.
     ahead = activations.copy()

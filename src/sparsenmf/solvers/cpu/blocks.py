@@ -22,6 +22,7 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 ROW_PADDING = 32  # rows are padded to a multiple of this, so vector loops have no remainder
 CACHE_LINE = 64  # bytes
+_BLOCK_CELLS = 2**20
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 _buffers = threading.local()
 
@@ -114,6 +115,22 @@ def sum_blocks(work: Callable[[slice], tuple[Any, ...]], count: int, size: int) 
     return totals
 
 
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty float32 array that starts on a cache line."""
+    raw = np.empty(math.prod(shape) + CACHE_LINE // 4, np.float32)
+    return raw[-raw.ctypes.data % CACHE_LINE // 4 :][: math.prod(shape)].reshape(shape)
+
+
+def block_size(data: Any, most: int) -> int:
+    """Up to ``most`` samples, but few enough that a dense copy of them stays small."""
+    return int(np.clip(_BLOCK_CELLS // data.shape[0], 1, most))
+
+
+def solver_block(data: Any, usual: int) -> int:
+    """``usual`` for dense data. Sparse samples, which are made dense, may be very long."""
+    return usual if isinstance(data, np.ndarray) else block_size(data, usual)
+
+
 def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
     """This thread's reusable, aligned buffer. Fresh ones would be paged in for every block."""
     buffers = vars(_buffers)
@@ -128,14 +145,19 @@ def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) ->
     return buffer
 
 
-def samples_of(data: np.ndarray, block: slice) -> np.ndarray:
+def columns_of(data: Any, block: slice) -> np.ndarray:
+    """A dense block of dense or sparse data."""
+    return data[:, block] if isinstance(data, np.ndarray) else data[:, block].toarray(order="F")
+
+
+def samples_of(data: Any, block: slice, name: str = "samples") -> np.ndarray:
     """A block as contiguous read-only rows: a view when ``data`` is in Fortran order."""
-    samples = data[:, block].T
+    samples = columns_of(data, block).T
     if not samples.flags.c_contiguous:
         # Two hops: transposing straight from the long rows would miss the cache at every cell.
         columns = scratch("columns", samples.shape[::-1])
         columns[:] = samples.T
-        samples = scratch("samples", samples.shape).view()
+        samples = scratch(name, samples.shape).view()
         samples[:] = columns.T
     samples.flags.writeable = False
     return samples

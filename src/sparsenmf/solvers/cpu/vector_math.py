@@ -23,6 +23,23 @@ def logarithm(value: np.float32) -> np.float32:
 
 
 @kernel
+def exponential(value: np.float32) -> np.float32:
+    """e to the value, to float32 precision; held within float32's normal numbers."""
+    value = min(max(value, np.float32(-87)), np.float32(87))
+    twos = np.floor(value * np.float32(1.4426950408889634) + np.float32(0.5))
+    rest = value - twos * np.float32(0.6931471805599453)
+    power_of_two = np.int32(np.int32(np.int32(twos) + np.int32(127)) << 23).view(np.float32)
+    return (ONE + rest * exponential_slope(rest)) * power_of_two
+
+
+@kernel
+def exponential_slope(t: np.float32) -> np.float32:
+    """(e^t - 1) / t by its series, for t within 0.35 of zero."""
+    tail = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * np.float32(1 / 720))
+    return ONE + t * (np.float32(1 / 2) + t * (np.float32(1 / 6) + t * tail))
+
+
+@kernel
 def two_thirds_power(value: np.float32) -> np.float32:
     """``value ** (2 / 3)``, by Newton steps on the inverse cube root."""
     value = min(max(value, np.float32(1e-30)), np.float32(1e30))

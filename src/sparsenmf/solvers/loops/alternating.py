@@ -6,6 +6,7 @@ gradient is G x - C. A solver supplies the steps on that problem.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from sparsenmf.solvers._options import Count, Fraction
 from sparsenmf.solvers.cpu.blocks import for_blocks, scratch, sum_blocks
 from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 from sparsenmf.solvers.loops.hoyer import project_rows
 from sparsenmf.solvers.loops.scaling import normalize_atoms
 
@@ -33,7 +35,7 @@ class Method:
 
 
 def alternate(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     method: Method,
@@ -48,14 +50,21 @@ def alternate(
     """Yield the cost of equation 1 after each outer step."""
     atoms = dictionary.T
     alternations, steps = (inner, 1) if method.alternates_every_step else (1, inner)
-    energy = float(np.einsum("ij,ij->j", data, data).sum(dtype=np.float64)) / 2
+    if is_sparse(data):
+        from sparsenmf.solvers.cpu.nonzeros import transposed
+
+        energy = float(np.square(data.data).sum(dtype=np.float64)) / 2
+        improve_activations = partial(_improve_on_sparse, data, transposed(data))
+    else:
+        energy = float(np.einsum("ij,ij->j", data, data).sum(dtype=np.float64)) / 2
+        improve_activations = partial(_improve_activations, data)
     # The paper's step sizes suit data that peaks at 1, so A's sub-problem is scaled to that.
     peak_squared = float(data.max()) ** 2 or 1.0
     for _ in range(outer):
         for remaining in reversed(range(alternations)):
             active = 0 if remaining else constraint
-            gram, target = _improve_activations(
-                data, atoms, activations, method, steps, active, activation_sparseness
+            gram, target = improve_activations(
+                atoms, activations, method, steps, active, activation_sparseness
             )
             method.improve(gram / peak_squared, target / peak_squared, atoms, steps)
         if constraint:
@@ -91,11 +100,6 @@ def _improve_activations(
         activations[:, block] = x
         return x
 
-    def project_columns(block: slice) -> None:
-        columns = np.ascontiguousarray(activations[:, block].T)
-        project_rows(columns, sparseness)
-        activations[:, block] = columns.T
-
     def products(block: slice, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return x @ x.T, multiply(x, data[:, block].T, out=np.empty_like(atoms))
 
@@ -108,8 +112,45 @@ def _improve_activations(
     else:
         # Nothing comes between the step and the products, so each block is read once.
         return sum_blocks(lambda block: products(block, improve(block)), count, _BLOCK)
+    _project_activations(activations, constraint, sparseness)
+    return sum_blocks(lambda block: products(block, load(block)), count, _BLOCK)
+
+
+def _improve_on_sparse(
+    data: Matrix,
+    by_feature: Matrix,
+    atoms: np.ndarray,
+    activations: np.ndarray,
+    method: Method,
+    steps: int,
+    constraint: int,
+    sparseness: float,
+) -> list[np.ndarray]:
+    """As ``_improve_activations``, with each product with the data taken whole."""
+    from sparsenmf.solvers.cpu.nonzeros import product
+
+    gram, target = atoms @ atoms.T, product(atoms, data)
+
+    def improve(block: slice) -> None:
+        x = activations[:, block].copy()
+        method.improve(gram, target[:, block].copy(), x, steps)
+        activations[:, block] = x
+
+    if method.couples_columns:
+        method.improve(gram, target, activations, steps)
+    else:
+        for_blocks(improve, activations.shape[1], _BLOCK)
+    _project_activations(activations, constraint, sparseness)
+    return [activations @ activations.T, product(activations, by_feature)]
+
+
+def _project_activations(activations: np.ndarray, constraint: int, sparseness: float) -> None:
+    def project_columns(block: slice) -> None:
+        columns = np.ascontiguousarray(activations[:, block].T)
+        project_rows(columns, sparseness)
+        activations[:, block] = columns.T
+
     if constraint == 1:
         project_rows(activations, sparseness)
     elif constraint == 3:
-        for_blocks(project_columns, count, _BLOCK)
-    return sum_blocks(lambda block: products(block, load(block)), count, _BLOCK)
+        for_blocks(project_columns, activations.shape[1], _BLOCK)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsenmf.solvers.cpu.blocks import for_blocks, padded
 from sparsenmf.solvers.cpu.jit import kernel
-from sparsenmf.solvers.loops.costs import model_floor
+from sparsenmf.solvers.loops.costs import Matrix, is_sparse, model_floor
 from sparsenmf.solvers.loops.newton import (
     FRAME_BLOCK,
     FRAMES_A_GROUP,
@@ -14,17 +14,17 @@ from sparsenmf.solvers.loops.newton import (
     frame_levels,
     sweep_group,
 )
-from sparsenmf.solvers.loops.newton_dictionary import sweep_dictionary
+from sparsenmf.solvers.loops.newton_dictionary import dictionary_sweep
 
 
 def descend(
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     iterations: int,
     is_hellinger: bool,
 ) -> Iterator[float]:
-    floor = model_floor(data, NEWTON_FLOOR)
+    floor, sweep_dictionary = model_floor(data, NEWTON_FLOOR), dictionary_sweep(data)
 
     def sweep_block(block: slice) -> None:
         codes = np.ascontiguousarray(activations[:, block].T)
@@ -33,9 +33,14 @@ def descend(
         activations[:, block] = codes.T
 
     for _ in range(iterations):
-        atoms, sums = padded(dictionary.T, "atoms"), dictionary.sum(axis=0)
-        for_blocks(sweep_block, data.shape[1], FRAME_BLOCK)
-        yield sweep_dictionary(data, dictionary, activations, floor, is_hellinger)
+        if is_sparse(data):
+            from sparsenmf.solvers.loops.sparse_newton import sweep_columns
+
+            sweep_columns(data, dictionary.T, activations, floor, is_hellinger)
+        else:
+            atoms, sums = padded(dictionary.T, "atoms"), dictionary.sum(axis=0)
+            for_blocks(sweep_block, data.shape[1], FRAME_BLOCK)
+        yield sweep_dictionary(dictionary, activations, floor, is_hellinger)
 
 
 @kernel

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsenmf.solvers.cpu.blocks import samples_of, scratch, sum_blocks
+from sparsenmf.solvers.cpu.blocks import samples_of, scratch, solver_block, sum_blocks
 from sparsenmf.solvers.cpu.jit import kernel
-from sparsenmf.solvers.cpu.vector_math import two_thirds_power
-from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, model_floor
+from sparsenmf.solvers.cpu.vector_math import exponential, logarithm, two_thirds_power
+from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, is_sparse, model_floor
 
 PAPER = "O'Hanlon and Sandler (2016)"
 BLOCK = 384
@@ -43,13 +43,14 @@ class Updates:
     def __init__(
         self,
         divergence: Divergence,
-        data: np.ndarray,
+        data: Matrix,
         dictionary: np.ndarray,
         activations: np.ndarray,
         floor: np.float32 | None = None,
     ) -> None:
         self.divergence, self.data = divergence, data
         self.atoms, self.activations = dictionary.T, activations
+        self._block = solver_block(data, BLOCK)
         self.floor = model_floor(data) if floor is None else floor
 
     def _weights(
@@ -69,7 +70,7 @@ class Updates:
         stacked = weights.reshape(-1, weights.shape[2])
         terms = scratch("terms", (len(self.atoms), len(stacked)))
         np.matmul(self.atoms, stacked.T, out=terms)
-        _scale(self.activations, block.start, len(samples), terms, atom_sums, self._power)
+        scale_factor(self.activations, block.start, len(samples), terms, atom_sums, self._power)
         return cost
 
     def _terms_of_block(self, samples: np.ndarray, block: slice) -> tuple[np.ndarray, float]:
@@ -87,13 +88,17 @@ class Updates:
         def work(block: slice) -> tuple[float]:
             return (self._step_block(samples_of(self.data, block), block, atom_sums, measure),)
 
-        return sum_blocks(work, self.data.shape[1], BLOCK)[0]
+        return sum_blocks(work, self.data.shape[1], self._block)[0]
+
+    def refit_activations(self, iterations: int) -> None:
+        for _ in range(iterations):
+            self.step_activations(measure=False)
 
     def cost(self) -> float:
         def work(block: slice) -> tuple[float]:
             return (self._weights(samples_of(self.data, block), block, True)[1],)
 
-        return sum_blocks(work, self.data.shape[1], BLOCK)[0]
+        return sum_blocks(work, self.data.shape[1], self._block)[0]
 
     def dictionary_terms(self, step_activations: bool = False) -> tuple[np.ndarray, float]:
         """The numerator (and denominator) of A's update, and the cost.
@@ -108,23 +113,38 @@ class Updates:
                 self._step_block(samples, block, atom_sums, False)
             return self._terms_of_block(samples, block)
 
-        terms, cost = sum_blocks(work, self.data.shape[1], BLOCK)
+        terms, cost = sum_blocks(work, self.data.shape[1], self._block)
         return terms, cost
 
     def step_dictionary(self, terms: np.ndarray) -> None:
         usage = np.empty(0, np.float32) if len(terms) == 2 else self.activations.sum(axis=1)
-        _scale(self.atoms, 0, self.atoms.shape[1], np.hstack(list(terms)), usage, self._power)
+        scale_factor(self.atoms, 0, self.atoms.shape[1], np.hstack(list(terms)), usage, self._power)
+
+
+def updates_for(
+    divergence: Divergence,
+    data: Matrix,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    floor: np.float32 | None = None,
+) -> Updates:
+    """Updates that skip the zeros of sparse data, if the divergence allows it."""
+    if is_sparse(data) and not divergence.weighted_denominator:
+        from sparsenmf.solvers.loops.sparse_updates import SparseUpdates
+
+        return SparseUpdates(divergence, data, dictionary, activations, floor)
+    return Updates(divergence, data, dictionary, activations, floor)
 
 
 def alternate(
     divergence: Divergence,
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     iterations: int,
 ) -> Iterator[float]:
     """Update A, then X. One pass updates X, measures the cost and prepares A's next update."""
-    updates = Updates(divergence, data, dictionary, activations)
+    updates = updates_for(divergence, data, dictionary, activations)
     if iterations:
         terms, _ = updates.dictionary_terms()
     for _ in range(iterations):
@@ -135,19 +155,18 @@ def alternate(
 
 def encode(
     divergence: Divergence,
-    data: np.ndarray,
+    data: Matrix,
     dictionary: np.ndarray,
     activations: np.ndarray,
     iterations: int,
 ) -> None:
     """Update X alone, for samples of unit mean."""
-    updates = Updates(divergence, data, dictionary, activations, np.float32(RELATIVE_FLOOR))
-    for _ in range(iterations):
-        updates.step_activations(measure=False)
+    updates = updates_for(divergence, data, dictionary, activations, np.float32(RELATIVE_FLOOR))
+    updates.refit_activations(iterations)
 
 
 @kernel
-def _scale(
+def scale_factor(
     factor: np.ndarray, first: int, width: int, terms: np.ndarray, sums: np.ndarray, exponent: float
 ) -> None:
     """Update ``width`` columns of a factor. Denominators follow the numerators in ``terms``,
@@ -168,8 +187,11 @@ def _scale(
         elif exponent == 0.5:
             for i in range(width):
                 ratios[i] = np.sqrt(ratios[i])
-        elif exponent != 1:
+        elif exponent == 2 / 3:
             for i in range(width):
                 ratios[i] = two_thirds_power(ratios[i])
+        elif exponent != 1:
+            for i in range(width):
+                ratios[i] = exponential(np.float32(exponent) * logarithm(ratios[i]))
         for i in range(width):
             row[i] = max(row[i] * min(ratios[i], _LARGEST_RATIO), _LEAST_ENTRY)

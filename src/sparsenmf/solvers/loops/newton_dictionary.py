@@ -1,15 +1,29 @@
 """Newton coordinate descent on the dictionary (equation 16), over active frames only."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from sparsenmf.solvers.cpu.blocks import CACHE_LINE, ROW_PADDING, map_blocks, padded, scratch
 from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
 from sparsenmf.solvers.cpu.tiles import prefetch
 from sparsenmf.solvers.cpu.vector_math import logarithm
+from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 from sparsenmf.solvers.loops.newton import cell_weights, newton_step
 from sparsenmf.solvers.loops.scaling import normalize_atoms
 
 _AHEAD = 12  # how many active frames ahead to prefetch
+
+
+def dictionary_sweep(data: Matrix) -> Callable[..., float]:
+    """``sweep_dictionary`` on this data, whether dense or sparse."""
+    if not is_sparse(data):
+        return partial(sweep_dictionary, data)
+    from sparsenmf.solvers.cpu.nonzeros import transposed
+    from sparsenmf.solvers.loops import sparse_newton
+
+    return partial(sparse_newton.sweep_dictionary, transposed(data))
 
 
 def sweep_dictionary(

@@ -2,31 +2,42 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
+from sparsenmf.errors import InputError
 from sparsenmf.files import atomic_path
+from sparsenmf.solvers import find_solver
+
+if TYPE_CHECKING:
+    from sparsenmf.core.result import Factorization
 
 MAX_IMAGES, MAX_CURVES, MAX_NAMED_ROWS = 400, 48, 50
 MAX_POINTS = 10_000  # of a curve; more would not show, and take minutes to draw
 
 
 def draw_factors(
-    dictionary: np.ndarray,
-    costs: np.ndarray,
+    result: "Factorization",
+    new_figure: Callable[..., Figure] = Figure,
     *,
-    title: str,
-    cost_name: str,
-    names: list[str] | None = None,
+    source: str = "",
     image_shape: tuple[int, ...] | None = None,
     order: Literal["C", "F"] = "C",
 ) -> Figure:
     """Show atoms as images if they are images, against their features' names, or as curves."""
+    dictionary, costs, names = result.dictionary, result.costs, result.feature_names
+    if image_shape and (len(image_shape) != 2 or math.prod(image_shape) != len(dictionary)):
+        raise InputError(
+            f"An atom has {len(dictionary):,} features, so it is no image of shape {image_shape}. "
+            "Give a height and a width whose product is that."
+        )
     atoms = dictionary / np.maximum(dictionary.max(axis=0), np.finfo(np.float32).tiny)
-    figure = Figure(figsize=(12, 7.5), layout="constrained")
+    figure = new_figure(figsize=(12, 7.5), layout="constrained")
+    title = f"{source}{': ' * bool(source)}rank {atoms.shape[1]}, {result.solver}"
     figure.suptitle(title, parse_math=False)
     grid = figure.add_gridspec(1, 2, width_ratios=(2.6, 1))
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
@@ -44,11 +55,19 @@ def draw_factors(
 
     ax = right.add_subplot(box_aspect=1)
     ax.plot(np.arange(1, len(costs) + 1), costs, marker="." if len(costs) < 50 else None)
-    ax.set(title=f"Cost ({cost_name})", xlabel="iteration")
+    ax.set(title=_cost_title(result), xlabel="iteration")
     ax.locator_params(axis="x", integer=True)
     if len(costs) and 0 < 10 * costs.min() < costs.max():
         ax.set_yscale("log")
     return figure
+
+
+def _cost_title(result: "Factorization") -> str:
+    try:
+        cost = find_solver(result.solver).cost_under(result.options or {})
+    except InputError:  # a file from a solver that is not installed here
+        return "Cost"
+    return f"Cost ({cost})" if isinstance(cost, str) else f"Cost (beta {cost:g})"
 
 
 def save_figure(figure: Figure, path: Path) -> None:

@@ -1,0 +1,109 @@
+"""Bring a user's data, weights and missing values into the one form that solvers take."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
+from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.solvers import Solver
+from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, is_sparse, mean_of
+
+MISSING = ("error", "ignore")
+_MAX_SPREAD_CELLS = 10**8  # when a row or column of weights makes sparse data dense
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Read-only float32 data and weights, each divided by its unit. Cells of no weight are zero."""
+
+    data: Matrix
+    weights: Weights | None
+    unit: float
+    weight_unit: float = 1.0
+
+    def for_solver(self, method: Solver, options: dict[str, Any]) -> "Problem":
+        """Refuse what the solver cannot take, and make the data dense if it needs that."""
+        sparse, weighted = is_sparse(self.data), self.weights is not None
+        if reason := method.refusal(self.data.shape, options, sparse=sparse, weighted=weighted):
+            raise InputError(reason)
+        if not sparse or method.sparse != "dense":
+            return self
+        weights = self.weights and Weights(_frozen(dense_weights(self.weights, slice(None))))
+        return replace(self, data=_frozen(self.data.toarray(order="F")), weights=weights)
+
+    def weighted_data(self) -> Matrix:
+        if not self.weights:
+            return self.data
+        return self.data * self.weights.cells
+
+    def total_weights(self) -> np.ndarray:
+        """Each feature's weight, summed over the samples."""
+        features, samples = self.data.shape
+        if not self.weights:
+            return np.full(features, float(samples))
+        cells, elsewhere = self.weights
+        if not is_sparse(cells):
+            return cells.sum(axis=1, dtype=np.float64)
+        return np.bincount(cells.indices, cells.data - elsewhere, features) + elsewhere * samples
+
+    def known_mean(self) -> float:
+        """The mean of the cells that count."""
+        total = mean_of(self.weighted_data()) * math.prod(self.data.shape)
+        return total / (self.total_weights().sum() or 1)
+
+
+def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> Problem:
+    if missing not in MISSING:
+        raise unknown_name("value of missing", missing, MISSING)
+    if weights is not None and not is_sparse(weights):
+        weights = checked_array(weights, "matrix of weights")
+    if not is_sparse(data):
+        return _dense_problem(data, weights, missing)
+    if weights is None or is_sparse(weights):
+        from sparsenmf.core.sparse_problem import sparse_problem
+
+        return Problem(*sparse_problem(data, weights, missing))
+    if weights.shape != data.shape and math.prod(data.shape) > _MAX_SPREAD_CELLS:
+        raise InputError(
+            "Dense weights would make this sparse matrix dense. Scale its rows or columns "
+            "instead, or give sparse weights, under which only their stored cells count."
+        )
+    return _dense_problem(data, weights, missing)
+
+
+def _dense_problem(data: Any, weights: Any, missing: str) -> Problem:
+    array = checked_array(data, "data")
+    # np.ma is slow to import, and only a subclass of ndarray can be masked.
+    is_masked = type(data) is not np.ndarray and np.ma.isMaskedArray(data) and data.mask.any()
+    known = ~data.mask if is_masked else None
+    if missing == "ignore" and (gaps := np.isnan(array)).any():
+        known = ~gaps if known is None else known & ~gaps
+    scaled, weight_unit = None, 1.0
+    if weights is not None:
+        weights = checked_array(weights, "matrix of weights")
+        if any(
+            side not in (1, full) for side, full in zip(weights.shape, array.shape, strict=True)
+        ):
+            raise InputError(
+                f"The weights have shape {weights.shape} and the data {array.shape}. Give one "
+                "for each cell, or a single row or column of them."
+            )
+        weights = weights if known is None else np.where(known, weights, 0)
+        weight_unit = working_unit(checked_peak(weights, "matrix of weights"))
+    elif known is not None:
+        weights = known
+    if weights is not None:
+        scaled = Weights(_frozen(in_units(np.broadcast_to(weights, array.shape), weight_unit, "F")))
+        array = np.where(scaled.cells > 0, array, 0)
+    unit = working_unit(checked_peak(array, "data"))
+    as_given = unit == 1 and array.dtype == np.float32 and array.flags.forc and not scaled
+    matrix = array.view() if as_given else in_units(array, unit, "F")
+    return Problem(_frozen(matrix), scaled, unit, weight_unit)
+
+
+def _frozen(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

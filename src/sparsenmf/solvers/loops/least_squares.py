@@ -1,0 +1,190 @@
+"""Alternating least squares by coordinate descent, with extrapolation after Ang and Gillis (2019).
+
+The two half-steps are alike. Each improves one factor, rank x length, against the columns of the
+data or of its transpose.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sparsenmf.solvers.cpu import nonzeros
+from sparsenmf.solvers.cpu.blocks import block_size, map_blocks, samples_of, scratch
+from sparsenmf.solvers.cpu.jit import ZERO, kernel
+from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.loops.coordinate_sweeps import sweep, sweep_stored, sweep_weighted
+from sparsenmf.solvers.loops.costs import Matrix, Weights, is_sparse
+from sparsenmf.solvers.loops.penalties import NO_PENALTY, Penalty, cheapest_scales
+
+SWEEPS = 3  # over a factor, for each product with the data
+_BLOCK = 512
+_FIRST_MOMENTUM, _GROWTH, _CEILING_GROWTH, _SHRINKAGE = 0.5, 1.05, 1.01, 1.5
+# Momentum has overshot once a step gains less than this share of what the last one gained.
+_STALL = 0.05
+# Below this share of the data's energy, a cost from float32 Gram matrices is mostly rounding.
+_TRUSTED_COST = 2e-3
+_EVERYTHING, _NOTHING = slice(0, None), slice(0, 0)
+
+Hidden = Sequence[tuple[slice, slice]]  # rectangles of cells that do not count: (rows, columns)
+
+
+class _Factor:
+    """A factor as last solved for (``plain``) and as extrapolated from there (``ahead``)."""
+
+    def __init__(
+        self,
+        start: np.ndarray,
+        data: Matrix,
+        weights: Weights | None,
+        penalty: Penalty,
+        hidden: Hidden,
+        sweeps: int,
+    ) -> None:
+        self.plain, self.ahead = start.copy(), start.copy()
+        self.data, self.weights, self.penalty = data, weights, penalty
+        self.groups = hidden or [(_NOTHING, _EVERYTHING)]
+        self._settings = *np.minimum(penalty, 1e30).astype(np.float32), sweeps
+        self._rows: np.ndarray | None = None
+
+    def step(self, other: np.ndarray, momentum: float) -> float:
+        """Returns the cost with this factor's penalty; without weights, less the data's energy."""
+        if is_sparse(self.data):
+            self._rows = nonzeros.as_rows(other, self._rows)
+        return sum(
+            self._step_group(other, gram, columns, np.float32(momentum))
+            for gram, columns in self.grams(other)
+        )
+
+    def grams(self, other: np.ndarray) -> Iterator[tuple[np.ndarray, range]]:
+        """For each group of columns, the Gram matrix of the rows that count in it."""
+        parts = [other[:, rows] @ other[:, rows].T for rows, _ in self.groups]
+        for index, (_, columns) in enumerate(self.groups):
+            counted = parts[:index] + parts[index + 1 :] or [other @ other.T]
+            yield np.sum(counted, axis=0), range(self.data.shape[1])[columns]
+
+    def _step_group(
+        self, other: np.ndarray, gram: np.ndarray, columns: range, momentum: np.float32
+    ) -> float:
+        def work(part: slice) -> float:
+            block = slice(columns.start + part.start, columns.start + part.stop)
+            x = scratch("x", (len(other), part.stop - part.start))
+            x[:] = self.ahead[:, block]
+            if self.weights:
+                cost = self._sweep_weighted(self.weights, other, gram, block, x)
+            else:
+                cost = sweep(gram, self._cross(other, block), x, *self._settings)
+            _advance(x, self.plain, self.ahead, block.start, momentum)
+            return cost
+
+        size = nonzeros.COLUMN_BLOCK if is_sparse(self.data) else _BLOCK
+        if self.weights and not is_sparse(self.data):
+            size = block_size(self.data, size)
+        return sum(map_blocks(work, len(columns), size))
+
+    def _cross(self, other: np.ndarray, block: slice) -> np.ndarray:
+        cross = scratch("c", (len(other), block.stop - block.start))
+        if self._rows is None:
+            return multiply(other, self.data[:, block], out=cross)
+        values = self.data.data[nonzeros.stored_range(self.data, block)]
+        nonzeros.from_rows(
+            nonzeros.sum_rows(self.data, block, values, self._rows, "sums"), cross, 0
+        )
+        return cross
+
+    def _sweep_weighted(
+        self, weights: Weights, other: np.ndarray, gram: np.ndarray, block: slice, x: np.ndarray
+    ) -> float:
+        data, codes = self.data, x.T.copy()
+        if self._rows is None:
+            cells = samples_of(data, block), samples_of(weights.cells, block, "cell weights")
+            cost = sweep_weighted(other, *cells, gram, codes, *self._settings)
+        else:
+            starts = data.indptr[block.start : block.stop + 1]
+            stored = starts, data.indices, data.data, weights.cells.data
+            elsewhere = np.float32(weights.elsewhere)
+            cost = sweep_stored(self._rows, *stored, gram, elsewhere, codes, *self._settings)
+        x[:] = codes.T
+        return cost
+
+    def precise_cost(self, other: np.ndarray, x: np.ndarray) -> float:
+        """What ``step`` returns without weights, in float64."""
+        other, total = other.astype(np.float64), self.penalty.of(x)
+        for gram, columns in self.grams(other):
+            size = max(len(columns), 1) if is_sparse(self.data) else block_size(self.data, _BLOCK)
+            for first in columns[::size]:
+                block = slice(first, min(first + size, columns.stop))
+                part = x[:, block].astype(np.float64)
+                total += np.vdot(part, gram @ part / 2 - other @ self.data[:, block])
+        return total
+
+
+class LeastSquares:
+    """One problem, which may be solved from several starts.
+
+    ``hidden`` rectangles must hold zeros, and cover each row and each column exactly once.
+    """
+
+    def __init__(self, data: Matrix, weights: Weights | None = None, hidden: Hidden = ()) -> None:
+        turn = nonzeros.transposed if is_sparse(data) else np.transpose
+        self._by_sample = data, weights
+        self._by_feature = turn(data), weights and weights._replace(cells=turn(weights.cells))
+        self._hidden = hidden
+        cells = data.data[:, None] if is_sparse(data) else data
+        self.energy = float(np.einsum("ij,ij->", cells, cells, dtype=np.float64)) / 2
+
+    def solve(
+        self,
+        atoms: np.ndarray,
+        activations: np.ndarray,
+        iterations: int,
+        sweeps: int,
+        on_atoms: Penalty = NO_PENALTY,
+        on_codes: Penalty = NO_PENALTY,
+    ) -> Iterator[float]:
+        """Improve both factors (rank x length) in place. The cost never rises."""
+        x = _Factor(activations, *self._by_sample, on_codes, self._hidden, sweeps)
+        a = _Factor(atoms, *self._by_feature, on_atoms, [p[::-1] for p in self._hidden], sweeps)
+
+        def attempt(momentum: float) -> float:
+            if any(on_atoms) and any(on_codes):
+                scales = cheapest_scales(on_atoms, a.ahead, on_codes, x.ahead)[:, None]
+                for factor, scale in ((a, scales), (x, 1 / scales)):
+                    factor.plain *= scale
+                    factor.ahead *= scale
+            x.step(a.ahead, momentum)
+            offset = on_codes.of(x.ahead) + (0 if x.weights else self.energy)
+            found = offset + a.step(x.ahead, momentum)
+            if found < _TRUSTED_COST * self.energy and not x.weights:
+                found = offset + a.precise_cost(x.ahead, a.plain)
+            return max(found, 0.0)
+
+        def keep(found: float) -> float:
+            if found <= cost:
+                atoms[:], activations[:] = a.plain, x.ahead
+            return min(found, cost)
+
+        cost, gain, momentum, ceiling = np.inf, 0.0, _FIRST_MOMENTUM, 1.0
+        for iteration in range(iterations):
+            before, cost = cost, keep(attempt(momentum if iteration else 0))
+            if before - cost > _STALL * gain:
+                momentum = min(momentum * _GROWTH, ceiling)
+                ceiling = min(ceiling * _CEILING_GROWTH, 1.0)
+            else:
+                # A plain step follows at once, or the stall would look like convergence.
+                momentum, ceiling = momentum / _SHRINKAGE, momentum
+                a.plain[:] = a.ahead[:] = atoms
+                x.plain[:] = x.ahead[:] = activations
+                cost = keep(attempt(0))
+            gain = before - cost if iteration > 1 else 0.0
+            yield cost
+
+
+@kernel
+def _advance(
+    new: np.ndarray, plain: np.ndarray, ahead: np.ndarray, first: int, momentum: np.float32
+) -> None:
+    for k in range(len(new)):
+        old, extrapolated = plain[k, first:], ahead[k, first:]
+        for t in range(new.shape[1]):
+            extrapolated[t] = max(new[k, t] + momentum * (new[k, t] - old[t]), ZERO)
+            old[t] = new[k, t]
