@@ -73,6 +73,17 @@ def test_a_cut_file_is_named(tmp_path, suffix):
         check_audio(path)
 
 
+@pytest.mark.parametrize("rate", [8_000, 22_050, 48_000])
+def test_an_mp3_may_lack_its_padding_but_no_more(tmp_path, rate):
+    path = tmp_path / "a.mp3"
+    for length in range(20_000, 21_200, 100):
+        soundfile.write(path, SOUND[:length], rate, bitrate_mode="CONSTANT", compression_level=0.5)
+        assert check_audio(path).samples == length
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    with pytest.raises(InputError, match="cut short"):
+        check_audio(path)
+
+
 def test_a_wav_written_to_a_pipe_is_whole(tmp_path):
     path = write(tmp_path / "a.wav")
     content = bytearray(path.read_bytes())

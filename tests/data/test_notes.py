@@ -28,7 +28,7 @@ def read(tmp_path, text):
         '"pitch","hand","Offset (s)","Onset (s)"\n72,r,"3,125",2\n60,l,"1,25","0,5"',
         "# onset offset note\n5e-1 1.25 6.0e+01\n# bar 2\n2 3.125 72",
         "#,Onset,Offset,Pitch,Hand,Remark\n#1,0.5,1.25,60,,\n#2,2,3.125,72,,\n",
-        "start_time_s,end_time_s,pitch_midi,velocity,pitch_bend\n2,3.125,72,64,1,-1,0\n.5,1.25,60,64",
+        "start_time_s,end_time_s,pitch_midi,velocity,pitch_bend,\n2,3.125,72,64,1,-1,0\n.5,1.25,60,64",
         "0.5\t1.25\t261.63\n2\t3.125\t523.25\n",
         "#take 2\n0.5 1.25 259\n#bar 2\n2 3.125 530\n",
         "# onset offset pitch\n0.5 1.25 261.63\n2 3.125 523.25\n",

@@ -111,6 +111,12 @@ def test_geo_series_matrix(read):
     assert_is_counts(matrix, NAMES["numbers"])
 
 
+@pytest.mark.parametrize("setting", ["Gain {}: 5", "Gain {}\t5"])
+def test_a_long_list_of_settings_above_the_table_is_skipped(read, setting):
+    above = "".join(setting.format(number) + "\n" for number in range(55))
+    assert_is_counts(read(above + table({"gene": GENES})))
+
+
 def test_gct(read):
     old = "#1.2\t\t\n60\t4\t\n" + table({"Name": GENES, "Description": SMALL})
     assert_is_counts(read(old, "a.gct"))

@@ -17,7 +17,7 @@ _HEADER_BYTES = 1 << 14
 # FFmpeg also follows playlists to other files and addresses, unless its formats are limited.
 _FORMATS = "wav,w64,aiff,caf,au,nistsphere,ircam,voc,flac,wv,ogg,mp3,aac,mov,matroska,asf"
 # The formats that state their length, and the seconds by which a whole file may fall short of it.
-_SLACK_SECONDS = {"flac": 0, "au": 0, "ogg": 0.1, "mp3": 0.5, "mov": 0.1}
+_SLACK_SECONDS = {"flac": 0, "au": 0, "ogg": 0.1, "mp3": 0, "mov": 0.1}
 
 
 class AudioInfo(NamedTuple):

@@ -18,6 +18,7 @@ _PIPED_SIZES = (2**31, 2**32, 2**63, 2**64)  # a program that writes to a pipe c
 _MISCOUNT_BYTES = 64  # some programs count a header too many or too few
 _TAG = re.compile(rb"\0?(ID3|TAG|APETAGEX|LIST|id3 |\0*\Z)")
 _LAST_OGG_PAGE = 4
+_MP3_PADDING = 3 * 1152  # samples that an encoder may add at the ends, and the decoder drops
 
 
 class Ending(Enum):
@@ -60,7 +61,7 @@ def _ogg_ending(data: mmap.mmap) -> tuple[Ending, int]:
 
 
 def mp3_tag_samples(path: Path) -> int:
-    """The length in the Xing or Info tag of an MP3's first frame, or 0."""
+    """The least that an MP3 holds, by the Xing or Info tag of its first frame; 0 with none."""
     with path.open("rb") as file:
         head = file.read(10)
         has_id3 = head.startswith(b"ID3")  # its size takes seven bits a byte
@@ -68,4 +69,5 @@ def mp3_tag_samples(path: Path) -> int:
         tag = re.match(rb"\xff(.).{,40}?(?:Xing|Info)...(.)(....)", file.read(64), re.DOTALL)
     if not tag or not tag[2][0] & 1:  # the flag for a count of frames
         return 0
-    return int.from_bytes(tag[3]) * (1152 if tag[1][0] & 8 else 576)  # MPEG-1 or later
+    frame = 1152 if tag[1][0] & 8 else 576  # MPEG-1, or a later version
+    return max(int.from_bytes(tag[3]) * frame - _MP3_PADDING, 0)

@@ -5,18 +5,18 @@ import gzip
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from sparsenmf.errors import InputError
 
 Row = tuple[int, list[str]]  # line number, cells
+_Line = TypeVar("_Line", bound=Sized)
 
 MAX_TEXT_BYTES = 1_000_000_000
-_SAMPLED_ROWS = 50
 _COMMENT = re.compile(r'\s*"?#(?![A-Z/0]+[!?]|N/A)')  # but not a spreadsheet's #REF! or #N/A
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*(?<!,)|[.,]\d+)([eE][+-]?\d+)?")
 # Whole numbers with their thousands marked, such as 1,234.5 or 1.234,5, by decimal mark.
@@ -79,8 +79,7 @@ class DelimitedText:
     def rows(self) -> Iterator[Row]:
         """Each row's line number and trimmed cells, without blank rows or a title on top."""
         plain = (cells for _, cells in self._split() if not is_comment(cells[0]))
-        sample = list(islice(plain, _SAMPLED_ROWS))
-        sample = sample or [cells for _, cells in islice(self._split(), _SAMPLED_ROWS)]
+        sample = _first_rows(plain) or _first_rows(cells for _, cells in self._split())
         if not sample:
             return
         # Spreadsheets pad rows with separators, so empty columns at either side do not count.
@@ -165,8 +164,7 @@ class DelimitedText:
 
     def _find_separator(self) -> str:
         plain = (line for line in self._lines() if line.strip() and not is_comment(line))
-        head = list(islice(plain, _SAMPLED_ROWS))
-        head = head or list(islice(filter(str.strip, self._lines()), _SAMPLED_ROWS))
+        head = _first_rows(plain) or _first_rows(line for line in self._lines() if line.strip())
         unquoted = [re.sub(r'"[^"]*"', "", line) for line in head]
         for separator in "\t;|":
             count = sum(separator in line for line in unquoted)
@@ -179,6 +177,12 @@ class DelimitedText:
             return sum(bool(_NUMBER.fullmatch(cell.strip().strip('"'))) for cell in cells)
 
         return max(", ", key=numbers)
+
+
+def _first_rows(rows: Iterator[_Line]) -> list[_Line]:
+    """Enough rows to outnumber a long preamble, unless they are very wide."""
+    first = list(islice(rows, 50))
+    return first if sum(map(len, first)) > 20_000 else [*first, *islice(rows, 450)]
 
 
 def _reads_with(mark: str, cell: str) -> bool:

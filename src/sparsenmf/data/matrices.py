@@ -32,7 +32,7 @@ _TABLE_SUFFIXES = (*TEXT_SUFFIXES, ".xlsx")
 _GZIPPED = (*TEXT_SUFFIXES, ".mtx")
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, EOFError, OSError, RuntimeError, OverflowError),
-    *(SyntaxError, zipfile.BadZipFile, zlib.error, tokenize.TokenError),
+    *(AttributeError, SyntaxError, zipfile.BadZipFile, zlib.error, tokenize.TokenError),
     scipy.io.matlab.MatReadError,
 )
 

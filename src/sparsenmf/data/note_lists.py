@@ -87,7 +87,7 @@ def _layout(text: DelimitedText, cells: list[str]) -> _Layout | None:
     pitch = find(_HERTZ) if midi is None else midi
     if offset is None or pitch is None:
         return None
-    runs_on = names[-1] == "pitchbend"  # basic-pitch gives each of a note's bends a cell
+    runs_on = "pitchbend" in names  # basic-pitch gives each of a note's bends a cell
     return _Layout([onset, offset, pitch, velocity], None if runs_on else len(names), names[pitch])
 
 
