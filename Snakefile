@@ -1,4 +1,4 @@
-# Reproduce both papers: `snakemake --cores 8`. docs/workflow.md describes the stages.
+# Reproduce both papers: `snakemake --cores 8`. docs/architecture.md follows one job through.
 
 from snakemake.utils import min_version
 
@@ -8,26 +8,12 @@ min_version("9.25")
 configfile: Path(workflow.basedir, "config", "config.yaml")
 
 
-rule all:
-    """Both papers: every table and figure, and the report."""
-    input:
-        lambda _: [*table_files(), *figure_files(), *page_files(), RUN_JSON, RESOURCES],
-
-
 include: "workflow/rules/common.smk"
-include: "workflow/rules/cells.smk"
-include: "workflow/rules/problems.smk"
+include: "workflow/rules/external.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/preprocess.smk"
-include: "workflow/rules/factorize.smk"
-include: "workflow/rules/exchange.smk"
-include: "workflow/rules/label.smk"
-include: "workflow/rules/evaluate.smk"
-include: "workflow/rules/timing.smk"
-include: "workflow/rules/collect.smk"
 
 
-for rules_file in ADDED_RULES:
+for rules_file in [*EXPERIMENT_RULES, *SOLVER_RULES]:
 
     include: rules_file
 
@@ -36,13 +22,22 @@ include: "workflow/rules/report.smk"
 include: "workflow/rules/targets.smk"
 
 
+rule all:
+    """Both papers: every table and figure, and the report."""
+    default_target: True
+    input:
+        table_files(*PAPERS),
+        figure_files(*PAPERS),
+        rules.job_resources.output,
+
+
 onstart:
-    prepare_run()
+    SUPERVISOR.start()
 
 
 onsuccess:
-    report_success()
+    SUPERVISOR.succeed()
 
 
 onerror:
-    report_failures(log)
+    SUPERVISOR.fail(log)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsenmf.data.fetch import fetch, read_manifest
 from sparsenmf.data.usps import read_usps
-from sparsenmf.digits.splits import draw_split
+from sparsenmf.experiments.digits.draws import draw_split
 from sparsenmf.piano.erbt import erbt_file
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.limit import blas_rate
 from benchmarks.timing import duration
 from sparsenmf.files import atomic_path, write_tsv
-from sparsenmf.pipeline.stages.provenance import _processor
+from sparsenmf.pipeline.provenance import processor
 
 SAME_COST = 0.01
 COSTS_DIFFER = "costs differ"
@@ -63,7 +63,7 @@ def machine(repeats: int) -> pd.DataFrame:
         f"{p['internal_api']} {p['version']}" for p in threadpool_info() if p["user_api"] == "blas"
     }
     facts = {
-        "processor": _processor(),
+        "processor": processor(),
         "cores": os.cpu_count(),
         "float32 GFLOPS on one thread": round(blas_rate() / 1e9),
         "repeats": repeats,

@@ -22,6 +22,10 @@ options:
   harmonic: {iterations: 200, partial_width: 1.75}
   supervised: {iterations: 50} # also the final refit of every piano dictionary
 
+# A solver with options of its own, under a name that can stand wherever a solver's can:
+# presets: {hit_tight: {solver: hit, delta: 0.04, label: "HIT, δ = 0.04"}}
+presets: {}
+
 digits:
   edition: usps # or demo, or own with a path
   path: null

@@ -4,101 +4,56 @@ import json
 import os
 import shlex
 import sys
-import time
 from math import ceil
 
-STARTED = time.monotonic()
-ROOT = os.path.relpath(workflow.basedir)
+from snakemake.settings.types import DeploymentMethod
+
+ROOT = Path(os.path.relpath(workflow.basedir))
 SOURCE = Path(workflow.basedir, "src").absolute()
 # This checkout's code, whichever copy of the package is installed.
 sys.path.insert(0, str(SOURCE))
 
 from sparsenmf.errors import InputError
-from sparsenmf.pipeline import logs as job_logs
-from sparsenmf.pipeline.plan.fingerprint import Sources
-from sparsenmf.pipeline.plan.run import make_plan
+from sparsenmf.experiments import experiment_names, part_of
+from sparsenmf.pipeline.logs import ERROR_MARK
+from sparsenmf.pipeline.run import DOWNLOADS, Run
+from sparsenmf.pipeline.stamps import DataPath
+from sparsenmf.pipeline.supervisor import Supervisor
+
+
+def stop(message):
+    sys.exit(f"{ERROR_MARK}{message}")
+
 
 try:
-    PLAN = make_plan(config, Path(ROOT))
+    RUN = Run(config, ROOT, {name: part_of(name, "plan").Plan for name in experiment_names()})
 except (InputError, OSError) as error:
-    sys.exit(f"{job_logs.ERROR_MARK}{error}")
+    stop(error)
 
-SETTINGS = PLAN.base.settings
-PAPERS = PLAN.papers
-EDITIONS = PLAN.editions
-DEMO = "demo" in EDITIONS.values()
-RUN = PLAN.base.tree
-OUT = PLAN.out
-RUN_JSON = f"{OUT}/run.json"
-RESOURCES = f"{OUT}/resources.tsv"
-RECORDINGS = PLAN.recordings.pieces
-ISOLATED = PLAN.recordings.isolated
-FROM_NOTHING = not Path(RUN).exists()
-BEYOND_TABLES = []
+BASE = RUN.base.tree  # results/<run>, which holds the jobs
+OUT = RUN.out  # where the measurements and all that follows go
+EXPERIMENT_RULES = [f"workflow/rules/{name}.smk" for name in RUN.experiments]
+SOLVER_RULES = [f"workflow/solvers/{name}.smk" for name in RUN.methods.rules]
+
+# With --sdm conda, jobs run in an environment made from the pins. Without it, in Snakemake's own.
 ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
-ADDED_RULES = [
-    *sorted(Path(workflow.basedir, "workflow", "solvers").glob("[!._]*.smk")),
-    *sorted(Path(workflow.basedir, "workflow", "rules").glob("beyond_*.smk")),
-]
+PYTHON, PINS = sys.executable, None
+if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    from sparsenmf.pipeline.conda import pinned_environment
 
-# A rule's `job` is what Snakemake compares between runs. Its `launch` takes input and output,
-# so Snakemake leaves it out, and the interpreter's or the mirror's place may change freely.
-RUN_JOB = "{params.launch} <<< {params.job:q} > {log:q} 2>&1"
-THREAD_LIMITS = ("MKL", "NUMBA", "OMP", "OPENBLAS")
-job = Sources(SOURCE).job
+    PYTHON, (ENVIRONMENT, PINS) = "python", pinned_environment(ROOT / "requirements.txt")
 
-
-def launch_with(one_thread=False, **untracked):
-    """A `launch` that also passes keywords whose change should rerun nothing."""
-
-    def command(wildcards, input, output, threads):
-        count = 1 if one_thread else threads
-        search = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
-        words = ["env", f"PYTHONPATH={search}", f"VECLIB_MAXIMUM_THREADS={count}"]
-        words += [f"{library}_NUM_THREADS={count}" for library in THREAD_LIMITS]
-        words += [sys.executable, "-P", "-u", "-m", "sparsenmf.pipeline"]
-        places = {
-            name: Path(files) if isinstance(files, str) else list(map(Path, files))
-            for name, files in (*input.items(), *output.items())
-        }
-        for name, value in untracked.items():
-            places[name] = value(wildcards) if callable(value) else value
-        for name, value in places.items():
-            if isinstance(value, Path):
-                words.append(f"{name}={value}")
-            elif value and isinstance(value, list) and isinstance(value[0], Path):
-                words += [f"{name}+={file}" for file in value]
-            else:
-                words.append(f"{name}:={json.dumps(value)}")
-        return shlex.join(words)
-
-    return command
+shell.prefix(
+    "set -euo pipefail; sparsenmf-job() {{ "
+    "PYTHONPATH={SOURCE:q}${{PYTHONPATH:+:$PYTHONPATH}} {PYTHON:q} -P -u -m sparsenmf.pipeline "
+    '"$@"; }}; '
+)
+SUPERVISOR = Supervisor(workflow, logger, RUN, PINS)
 
 
-launch = launch_with()
-
-
-def scaled(base, per_input_mb, weight=None, files=None):
-    """A resource that grows with the size of a job's input, times `weight(wildcards)`.
-
-    `files(wildcards)` stands for the input where a job may read a user's own files.
-    """
-
-    def amount(wildcards, input, attempt):
-        factor = per_input_mb * (weight(wildcards) if weight else 1)
-        read = files(wildcards) if files else input
-        size_mb = sum(os.path.getsize(file) for file in read if os.path.isfile(file)) / 1e6
-        return ceil(attempt * (base + factor * size_mb))
-
-    return amount
-
-
-memory = minutes = scaled
-
-
-def shipped(path):
-    """A file of the checkout, named so that moving the checkout reruns nothing."""
-    return str(Path(ROOT, path))
+def settings(**values):
+    """A job's --settings: everything that it needs beside its files."""
+    return json.dumps(values)
 
 
 def any_of(names):
@@ -106,40 +61,82 @@ def any_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def solver_options(name):
-    """A solver's configured options, whether or not this run lists it."""
-    return PLAN.solver(name).options
+def shipped(path):
+    """A file of the checkout."""
+    return str(ROOT / path)
 
 
-def prepare_run():
-    if workflow.local_exec:
-        # Snakemake's limiter polls once a second for every job that has ended, which soon takes
-        # most of a core. No option turns it off, and only a cluster needs it.
-        workflow.scheduler.job_rate_limiter = None
-    for partial in Path(RUN).rglob(".partial-*.*"):  # left by jobs that were killed
-        partial.unlink(missing_ok=True)
-    for notice in PLAN.notices:
-        logger.warning(notice)
-    if "sensitivity" in workflow.dag_settings.targets and (idle := PLAN.idle_variants()):
-        logger.warning(f"Leaving out variants that change no cell of this run: {', '.join(idle)}.")
+def memory(base, per_input_mb, weight=None):
+    """A resource that grows with the size of a job's input, times `weight(wildcards)`."""
+
+    def amount(wildcards, input, attempt):
+        factor = per_input_mb * (weight(wildcards) if weight else 1)
+        size_mb = sum(os.path.getsize(file) for file in input if os.path.isfile(file)) / 1e6
+        return ceil(attempt * (base + factor * size_mb))
+
+    return amount
 
 
-def report_success():
-    if FROM_NOTHING and set(workflow.dag_settings.targets) <= {"all"}:
-        usage = {"wall_s": round(time.monotonic() - STARTED), "cores": workflow.cores}
-        Path(OUT, "usage.json").write_text(json.dumps(usage), encoding="utf-8")
-    demo = " This is a demo on stand-in data, and says nothing about the papers." if DEMO else ""
-    print(f"The results are in {OUT}.{demo}", file=sys.stderr)
+minutes = memory
 
 
-def report_failures(snakemake_logs):
-    """End with the causes, which would otherwise lie far up among the other jobs' messages."""
-    files = [snakemake_logs] if isinstance(snakemake_logs, str) else snakemake_logs
-    failed = job_logs.failed_logs("".join(Path(file).read_text("utf-8") for file in files))
-    print(job_logs.failure_summary(failed), file=sys.stderr)
-    listed = [name for names in PLAN.base.names.values() for name in names]
-    blamed = [{*log.with_suffix("").parts} & {*listed} for log in failed]
-    others = [name for name in listed if not any(name in names for names in blamed)]
-    if failed and all(blamed) and others:
-        hint = f"For tables of the other solvers, add: --config solvers={','.join(others)}"
-        print(hint, file=sys.stderr)
+def needs(mb=(300, 10), time=(2, 0.05), weight=None):
+    """Memory and minutes, each as a base and an amount for each MB of input."""
+    return {"mem_mb": memory(*mb), "runtime": minutes(*time, weight)}
+
+
+def size_mb(paths):
+    """For a user's own files, which are no rule's input."""
+    files = (file for path in paths for file in (Path(path), *Path(path).rglob("*")))
+    return sum(file.stat().st_size for file in files if file.is_file()) / 1e6
+
+
+def all_cores(wildcards):
+    """Timing jobs hold every core of a local run, so that no other job runs beside them."""
+    return 1 if workflow.non_local_exec or workflow.remote_exec else workflow.cores
+
+
+def stage(experiment, wildcards, name):
+    """The settings that one stage of a job's cell uses."""
+    setup, cell = experiment.locate(wildcards)
+    return cell.stages(setup)[name]
+
+
+def earlier(experiment, output):
+    """An earlier stage's output for the same cell. A variant reuses the run's while it can."""
+
+    def file(wildcards):
+        setup, cell = experiment.locate(wildcards)
+        return setup.file(cell, Path(output).stem)
+
+    return file
+
+
+def solver_settings(experiment, wildcards, **more):
+    """The settings of a job that runs its cell's solver."""
+    solver = RUN.methods.solver_of[wildcards.solver]
+    return settings(solver=solver, options=stage(experiment, wildcards, "factors"), **more)
+
+
+def measured_rows(paper, name):
+    """The rows of a measurement: the run's own, or under sensitivity_<name> its variants'."""
+    setups = paper.variants if name.startswith("sensitivity") else [RUN.base]
+    return [row for setup in setups for row in paper.rows(setup)]
+
+
+def files_of(rows):
+    return [file for file, _ in rows]
+
+
+def labels_of(rows):
+    return [labels for _, labels in rows]
+
+
+def target_files(target):
+    return [file for each in RUN.experiments.values() for file in each.targets.get(target, [])]
+
+
+wildcard_constraints:
+    tree=any_of({tree for each in RUN.experiments.values() for tree in each.setups}),
+    solver=any_of(RUN.methods.solver_of),
+    part="[0-9]+",

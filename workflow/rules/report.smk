@@ -4,153 +4,153 @@
 include: "report_files.smk"
 
 
-for paper in PAPERS:
+for name, paper in RUN.papers.items():
 
     rule:
         name:
-            f"tabulate_{paper}"
+            f"tabulate_{name}"
         input:
-            measured=(
-                measured("digits_runs", *SIDE_TABLES.values())
-                if paper == "digits"
-                else measured("piano_counts")
-            ),
-            published=published_tables(paper),
+            sources=[*measured(paper), *published(paper)],
         output:
-            files=[captioned(path, paper.capitalize()) for path in table_files(paper)],
+            files=captioned(table_files(paper), name.capitalize()),
         log:
-            f"{OUT}/logs/tabulate_{paper}.log",
+            f"{OUT}/logs/tabulate_{name}.log",
         conda:
             ENVIRONMENT
-        threads: 1
         resources:
-            mem_mb=memory(300, 10),
-            runtime=minutes(2, 0.05),
+            **needs(),
         params:
-            job=job("pipeline.report:write_paper_tables", paper=paper, edition=EDITIONS[paper]),
-            launch=launch,
+            settings=report_settings([paper]),
         shell:
-            RUN_JOB
+            "sparsenmf-job experiments.reporting:tabulate --sources {input.sources:q} "
+            "--files {output.files:q} --settings {params.settings:q} &> {log:q}"
 
     rule:
         name:
-            f"draw_{paper}"
+            f"draw_{name}"
         input:
-            sources=figure_sources(paper),
+            sources=[*paper.measurements.values(), *only(".tsv", table_files(paper))],
         output:
-            files=[captioned(path, paper.capitalize()) for path in figure_files(paper)],
+            files=captioned(figure_files(paper), name.capitalize()),
         log:
-            f"{OUT}/logs/draw_{paper}.log",
+            f"{OUT}/logs/draw_{name}.log",
         conda:
             ENVIRONMENT
-        threads: 1
         resources:
-            mem_mb=memory(600, 10),
-            runtime=minutes(4, 0.05),
+            **needs((600, 10), (4, 0.05)),
         params:
-            job=job(
-                "pipeline.report_figures:draw_figures",
-                paper=paper,
-                edition=EDITIONS[paper],
-                detail=figure_detail(paper),
-            ),
-            launch=launch,
+            settings=report_settings([paper]),
         shell:
-            RUN_JOB
+            "sparsenmf-job experiments.reporting:draw --sources {input.sources:q} "
+            "--files {output.files:q} --settings {params.settings:q} &> {log:q}"
 
 
 rule judge_claims:
+    """The verdict on each claim, and the agreement with the published tables."""
     input:
-        measured=measured(*JUDGED),
-        results=result_tables(),
-        published=published_tables(*PAPERS),
-        effects=shipped("config/published/effects.tsv"),
+        sources=[*measured(*PAPERS), *published(*PAPERS), shipped("config/published/effects.tsv")],
+        results=[f"{OUT}/tables/{name}.tsv" for name in RUN.papers],
     output:
-        verdicts=captioned(f"{REPORT_TABLES}/claims.tsv", "Verdicts"),
-        comparisons=captioned(f"{REPORT_TABLES}/comparisons.tsv", "Verdicts"),
-        agreement=captioned(f"{REPORT_TABLES}/agreement.tsv", "Verdicts"),
+        files=captioned(VERDICT_TABLES, "Verdicts"),
     log:
         f"{OUT}/logs/judge_claims.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(300, 10),
-        runtime=minutes(2, 0.05),
+        **needs(),
     params:
-        job=job("pipeline.report_claims:judge_claims", rules=scope.judging_rules(SETTINGS)),
-        launch=launch,
+        settings=report_settings(PAPERS),
     shell:
-        RUN_JOB
+        "sparsenmf-job experiments.reporting:judge_claims --sources {input.sources:q} "
+        "--results {input.results:q} --files {output.files:q} --settings {params.settings:q} "
+        "&> {log:q}"
 
 
 rule judge_sensitivity:
+    """The verdicts again, under each variant."""
     input:
-        measured=[*measured(*JUDGED), *SENSITIVITY.values()],
-        published=published_tables(*PAPERS),
+        sources=[*measured(*PAPERS), *published(*PAPERS), *VARIED],
     output:
         files=SENSITIVITY_TABLES,
     log:
         f"{OUT}/logs/judge_sensitivity.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(300, 10),
-        runtime=minutes(2, 0.05),
+        **needs(),
     params:
-        job=job("pipeline.report_claims:judge_sensitivity", rules=scope.judging_rules(SETTINGS)),
-        launch=launch,
+        settings=report_settings(PAPERS),
     shell:
-        RUN_JOB
+        "sparsenmf-job experiments.reporting:judge_sensitivity --sources {input.sources:q} "
+        "--files {output.files:q} --settings {params.settings:q} &> {log:q}"
 
 
-rule seal_extra:
+rule run_record:
+    """The settings, data checksums, package versions, commit and machine."""
     input:
-        results=result_tables(),
-        sealed=lambda wildcards: extra_tables(wildcards.extra),
+        MEASUREMENTS,
     output:
-        seal=seal_of("{extra,sensitivity|beyond}"),
+        record=f"{OUT}/run.json",
     log:
-        f"{OUT}/logs/seal_{{extra}}.log",
+        f"{OUT}/logs/collect/run.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(100, 1),
-        runtime=minutes(1, 0.01),
+        **needs((300, 0), (10, 0)),
     params:
-        job=lambda wildcards: job(
-            "report.extras:write_seal", digest=extras.conditions(wildcards.extra, SETTINGS)
-        ),
-        launch=launch,
+        own=[source for source in DATA.values() if isinstance(source, DataPath)],
+        settings=settings(plan=RUN.record(), data=KNOWN_CHECKSUMS),
     shell:
-        RUN_JOB
+        "sparsenmf-job pipeline.provenance:record --own {params.own:q} --record {output.record:q} "
+        "--settings {params.settings:q} &> {log:q}"
+
+
+use rule run_record as target_record with:
+    input:
+        lambda w: partial_target(w.target),
+    output:
+        record=f"{OUT}/records/{{target}}.json",
+    log:
+        f"{OUT}/logs/collect/run-{{target}}.log",
 
 
 rule write_page:
+    """The page, its summary in Markdown, and the lines that a run ends with."""
     input:
-        record=RUN_JSON,
-        tables=tsv_only(table_files()),
-        figures=figure_files(None, ["png"]),
-        captions=caption_files(),
-        causes=shipped("config/published/causes.tsv"),
-        reference=reference_tables(),
+        sources=page_sources,
+        reference=reference_files(),
         templates=template_files(),
-        seals=awaited_seals,
     output:
-        page=captioned(page_files()[0], "Verdicts"),
-        summary=page_files()[1],
+        files=[*captioned([PAGE], "Verdicts"), f"{OUT}/summary.md", f"{OUT}/headline.txt"],
     log:
         f"{OUT}/logs/write_page.log",
+    localrule: True  # only the main Snakemake knows which targets were asked for
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(300, 10),
-        runtime=minutes(2, 0.05),
+        **needs(),
     params:
-        job=lambda wildcards: job("pipeline.report_page:write_page", extras=shown_extras()),
-        launch=launch,
+        settings=report_settings(PAPERS, absent=RUN.absent_papers),
     shell:
-        RUN_JOB
+        "sparsenmf-job experiments.reporting:write_page --sources {input.sources:q} "
+        "--reference {input.reference:q} --files {output.files:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule job_resources:
+    """Each job's time and peak memory."""
+    input:
+        PAGE,
+    output:
+        table=f"{OUT}/resources.tsv",
+    log:
+        f"{OUT}/logs/collect/resources.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(mb=(300, 0)),
+    params:
+        settings=settings(logs=f"{BASE}/logs"),
+    shell:
+        "sparsenmf-job pipeline.provenance:resources --table {output.table:q} "
+        "--settings {params.settings:q} &> {log:q}"

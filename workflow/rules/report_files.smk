@@ -1,131 +1,109 @@
 # The files that the report's rules read and write, and that the targets ask for.
 
-from pathlib import Path
-
-from sparsenmf.report import extras, scope
-from sparsenmf.report.papers import PAPER_EDITIONS
-
-REPORT_TABLES = f"{OUT}/tables"
-SENSITIVITY_TABLES = [f"{REPORT_TABLES}/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
-# Each table beside a paper's Table 1, and the measurements file that it needs.
-SIDE_TABLES = {"digits_controls": "digits_controls", "digits_times": "digits_timings"}
-JUDGED = ("digits_runs", "digits_timings", "piano_counts", "piano_timings", "synthetic")
-
-
-def measured(*stems):
-    return [MEASURED[stem] for stem in stems if stem in MEASURED]
+PAPERS = list(RUN.papers.values())
+PAGE = f"{OUT}/report.html"
+MEASUREMENTS = [file for paper in PAPERS for file in paper.measurements.values()]
+VARIED = [
+    paper.measurement(f"sensitivity_{paper.measured}.tsv") for paper in PAPERS if paper.variants
+]
+VERDICT_TABLES = [f"{OUT}/tables/{name}.tsv" for name in ("claims", "comparisons", "agreement")]
+SENSITIVITY_TABLES = [f"{OUT}/tables/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
+DATA = {name: source for paper in PAPERS for name, source in paper.data.items()}
+KNOWN_CHECKSUMS = {name: None if isinstance(its, DataPath) else its for name, its in DATA.items()}
+SUPERVISOR.gate.on_request = {"sensitivity": SENSITIVITY_TABLES, "beyond": target_files("beyond")}
 
 
-def published_tables(*papers):
-    """A published figure may stand only beside a result on the paper's own data."""
+def only(suffix, paths):
+    return [path for path in paths if path.endswith(suffix)]
+
+
+def measured(*papers):
+    return only(".tsv", (file for paper in papers for file in paper.measurements.values()))
+
+
+def published(*papers):
+    """A published figure may stand only beside a result of the paper's own protocol."""
+    followed = (paper.name for paper in papers if not paper.scope["departure"])
+    return [shipped(f"config/published/{name}.tsv") for name in followed]
+
+
+def table_files(*papers):
+    files = []
+    for paper in papers:
+        files += [f"{OUT}/tables/{name}.tsv" for name in paper.tables]
+        files += [f"{OUT}/tables/{paper.name}.{suffix}" for suffix in ("md", "tex")]
+    return files
+
+
+def figure_files(*papers):
+    names = []
+    for paper in papers:
+        names += paper.figures + [f"{paper.name}_agreement"] * len(published(paper))
+    return [f"{OUT}/figures/{name}.{suffix}" for name in names for suffix in ("png", "pdf")]
+
+
+def caption_of(path):
+    """A result's caption. Figures that differ only in a final number may share one."""
+    names = (Path(path).stem, Path(path).stem.rstrip("0123456789"))
+    captions = (ROOT / "workflow" / "report" / f"{name}.rst" for name in names)
+    return next((caption for caption in captions if caption.is_file()), None)
+
+
+def captioned(paths, category):
+    """Mark outputs for `snakemake --report`, which shows each result in one format."""
+
+    def marked(path):
+        if Path(path).suffix not in (".png", ".tsv", ".html") or not caption_of(path):
+            return path
+        caption = f"../report/{caption_of(path).name}"
+        return report(path, caption=caption, category=category, labels={"file": Path(path).name})
+
+    return list(map(marked, paths))
+
+
+def report_settings(papers, **more):
+    presets = RUN.settings["presets"]
+    labels = {name: presets[name].get("label", name) for name in RUN.solvers if name in presets}
+    used = {name: labels[name] for paper in papers for name in paper.solvers if name in labels}
+    return settings(papers={paper.name: paper.scope for paper in papers}, labels=used, **more)
+
+
+def page_sources(wildcards):
+    """A target on request shows if it is asked for or still current, so `all` never runs one."""
+    gate, pictures = SUPERVISOR.gate, only(".png", figure_files(*PAPERS))
+    shown = [target for target in gate.on_request if target in gate.current | SUPERVISOR.targets]
     return [
-        shipped(f"config/published/{paper}.tsv")
-        for paper in papers
-        if EDITIONS[paper] in PAPER_EDITIONS
-    ]
-
-
-def result_tables():
-    return [f"{REPORT_TABLES}/{paper}.tsv" for paper in PAPERS]
-
-
-def table_files(paper=None):
-    if paper is None:
-        judged = [f"{REPORT_TABLES}/{name}.tsv" for name in ("claims", "comparisons", "agreement")]
-        return [path for name in PAPERS for path in table_files(name)] + judged
-    if paper not in PAPERS:
-        return []
-    sides = [name for name, source in SIDE_TABLES.items() if source in MEASURED]
-    return [f"{REPORT_TABLES}/{paper}.{suffix}" for suffix in ("tsv", "md", "tex")] + [
-        f"{REPORT_TABLES}/{name}.tsv" for name in sides if name.startswith(paper)
-    ]
-
-
-def figure_files(paper=None, suffixes=("png", "pdf")):
-    return [
-        f"{OUT}/figures/{name}.{suffix}"
-        for each in PAPERS
-        if paper in (None, each)
-        for name in scope.figure_names(each, SETTINGS, MEASURED, bool(published_tables(each)))
-        for suffix in suffixes
-    ]
-
-
-def page_files():
-    return [f"{OUT}/report.html", f"{OUT}/summary.md"]
-
-
-def tsv_only(paths):
-    return [path for path in paths if path.endswith(".tsv")]
-
-
-def figure_sources(paper):
-    stems = [stem for stem in MEASURED if stem.startswith("digits") == (paper == "digits")]
-    return measured(*stems) + tsv_only(table_files(paper))
-
-
-def figure_detail(paper):
-    if paper == "digits":
-        return scope.digit_figures(SETTINGS)
-    return {name: PLAN.base.solvers[name].cost for name in PLAN.base.names[paper]}
-
-
-def caption_name(path):
-    """A file's caption in workflow/report. The digit figures share one."""
-    stem = Path(path).stem
-    return f"{'digits_figure' if stem.startswith('digits_figure') else stem}.rst"
-
-
-def captioned(path, category):
-    """Mark an output for `snakemake --report`, which shows each result in one format."""
-    if Path(path).suffix not in (".png", ".tsv", ".html"):
-        return path
-    caption = f"../report/{caption_name(path)}"
-    return report(path, caption=caption, category=category, labels={"file": Path(path).name})
-
-
-def caption_files():
-    return [
-        shipped(f"workflow/report/{caption_name(path)}") for path in figure_files(None, ["png"])
+        f"{OUT}/run.json",
+        *only(".tsv", table_files(*PAPERS)),
+        *VERDICT_TABLES,
+        *(file for target in shown for file in gate.on_request[target]),
+        *pictures,
+        *dict.fromkeys(str(caption) for caption in map(caption_of, pictures) if caption),
+        shipped("config/published/causes.tsv"),
     ]
 
 
 def template_files():
-    return sorted(str(path) for path in Path(ROOT, "src/sparsenmf/report/templates").glob("[!.]*"))
+    package = ROOT / "src" / "sparsenmf"
+    files = [*package.glob("report/templates/[!.]*"), *package.glob("experiments/*/controls.html")]
+    return sorted(map(str, files))
 
 
-def reference_tables():
-    names = [*PAPERS, "claims"] if published_tables(*PAPERS) else []
-    paths = [shipped(f"results/reference/tables/{name}.tsv") for name in names]
-    return [path for path in paths if Path(path).is_file()]
+def reference_files():
+    names = ["run.json", *(f"tables/{name}.tsv" for name in (*RUN.papers, "claims"))]
+    paths = (ROOT / "results" / "reference" / name for name in names)
+    return [str(path) for path in paths if published(*PAPERS) and path.is_file()]
 
 
-def seal_of(extra):
-    return f"{OUT}/measurements/{extra}.seal"
+def partial_target(name):
+    """The files of a target that leaves some measurements as they were."""
+    if name not in RUN.experiments:
+        return target_files(name)
+    if name not in RUN.papers:
+        stop(f"This run has no {name} cell. Check `papers` and `solvers`.")
+    return [*table_files(RUN.papers[name]), *figure_files(RUN.papers[name])]
 
 
-def extra_tables(extra):
-    if extra == "sensitivity":
-        return SENSITIVITY_TABLES
-    return [path for table in tsv_only(BEYOND_TABLES) for path in (table, f"{table[:-3]}txt")]
-
-
-def extra_files(extra):
-    return [seal_of(extra), *extra_tables(extra), *page_files()]
-
-
-def requested_extras():
-    return [extra for extra in extras.TARGETS if extra in workflow.dag_settings.targets]
-
-
-def awaited_seals(wildcards):
-    """The page waits for an extra target only when it is asked for, so `all` never runs one."""
-    return [seal_of(extra) for extra in requested_extras()]
-
-
-def shown_extras():
-    return {
-        extra: [seal_of(extra), *extra_tables(extra)]
-        for extra in extras.TARGETS
-        if extra in requested_extras() or extras.has_conditions(seal_of(extra), extra, SETTINGS)
-    }
+def recorded(name):
+    """Such a target has a record of its own, so that run.json goes on describing the tables."""
+    return lambda wildcards: [*partial_target(name), f"{OUT}/records/{name}.json"]

@@ -4,8 +4,7 @@
 rule data:
     """Download the data and check its checksums."""
     input:
-        PLAN.images.files,
-        made_by_rules(RECORDING_FILES),
+        target_files("data"),
 
 
 rule preprocess:
@@ -29,45 +28,51 @@ rule label:
 rule evaluate:
     """Error rates, threshold sweeps, controls and timings, gathered in measurements/."""
     input:
-        MEASURED.values(),
-        RUN_JSON,
+        rules.run_record.output,
 
 
 rule tables:
     """The tables, each result beside the published one."""
     input:
-        table_files(),
-        RUN_JSON,
+        table_files(*PAPERS),
+        VERDICT_TABLES,
+        rules.run_record.output,
 
 
 rule figures:
     """The figures, as PDF and PNG."""
     input:
-        figure_files(),
-        RUN_JSON,
-
-
-rule digits:
-    """The digits paper's tables and figures only."""
-    input:
-        recorded("digits"),
-
-
-rule piano:
-    """The piano paper's tables and figures only."""
-    input:
-        recorded("piano"),
+        figure_files(*PAPERS),
+        rules.run_record.output,
 
 
 rule sensitivity:
     """Vary the settings that the papers leave unstated, and add the outcome to the report."""
     input:
-        SENSITIVITY.values(),
-        extra_files("sensitivity"),
+        rules.job_resources.output,
 
 
 rule beyond:
     """Methods that are in neither paper, added to the report."""
     input:
-        BEYOND_TABLES,
-        extra_files("beyond"),
+        rules.job_resources.output,
+
+
+for name in [*RUN.papers, *RUN.absent_papers]:
+
+    rule:
+        """One paper's tables and figures only."""
+        name:
+            name
+        input:
+            recorded(name),
+
+
+# Other names for some jobs, as a target or after --forcerun.
+for name, files in RUN.aliases.items():
+
+    rule:
+        name:
+            name
+        input:
+            files,

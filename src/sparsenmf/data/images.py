@@ -34,7 +34,7 @@ def read_images(folder: str | Path) -> tuple[np.ndarray, np.ndarray]:
     """Grey images (count x height x width, float32 in [0, 1]) and their labels."""
     groups = list_images(folder)
     paths = [path for members in groups.values() for path in members]
-    height, width = _read_grey(paths[0]).shape
+    height, width = read_image(paths[0]).shape
     if len(paths) * height * width > MAX_PIXELS:
         raise InputError(
             f"{folder} holds {len(paths):,} images of {width} x {height} pixels, over the limit "
@@ -42,7 +42,7 @@ def read_images(folder: str | Path) -> tuple[np.ndarray, np.ndarray]:
         )
     images = np.empty((len(paths), height, width), np.float32)
     for image, path in zip(images, paths, strict=True):
-        grey = _read_grey(path)
+        grey = read_image(path)
         if grey.shape != image.shape:
             raise InputError(
                 f"{path} is {grey.shape[1]} x {grey.shape[0]} pixels, but {paths[0]} is "
@@ -56,7 +56,7 @@ def _images(entries: list[Path]) -> list[Path]:
     return [path for path in entries if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
-def _read_grey(path: Path) -> np.ndarray:
+def read_image(path: Path) -> np.ndarray:
     from PIL import Image, ImageOps
 
     try:

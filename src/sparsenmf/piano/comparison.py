@@ -1,13 +1,14 @@
-"""Compare two lists of notes through mir_eval, by frame and by note."""
+"""Compare two lists of notes by frame and, through mir_eval, by note."""
 
 from typing import NamedTuple
 
 import numpy as np
-from mir_eval import multipitch, transcription, util
+from mir_eval import transcription, util
 
 from sparsenmf.data.notes import Notes
 from sparsenmf.erb import FRAME_SECONDS
 from sparsenmf.errors import InputError
+from sparsenmf.piano import scoring
 
 ONSET_SECONDS = 0.05
 OFFSET_SHARE = 0.2  # of the reference note's length, and at least ONSET_SECONDS
@@ -35,16 +36,11 @@ def frame_counts(reference: Notes, estimate: Notes) -> Counts:
         for notes in (reference, estimate)
     ]
     edges = np.unique(np.hstack(spans))
-    sounding = []
-    for notes, span in zip((reference, estimate), spans, strict=True):
-        roll = np.zeros((len(edges), 128), bool)
+    rolls = np.zeros((2, 128, max(len(edges) - 1, 0)), bool)
+    for roll, notes, span in zip(rolls, (reference, estimate), spans, strict=True):
         for start, stop, pitch in zip(*np.searchsorted(edges, span), notes.pitches, strict=True):
-            roll[start:stop, pitch] = True
-        sounding.append([np.flatnonzero(keys) for keys in roll[:-1]])
-    lengths = np.diff(edges)
-    hits = int(lengths @ multipitch.compute_num_true_positives(*sounding))
-    played, found = (int(lengths @ multipitch.compute_num_freqs(keys)) for keys in sounding)
-    return Counts(hits, found - hits, played - hits)
+            roll[pitch, start:stop] = True
+    return Counts(*scoring.frame_counts(rolls[0], rolls[1], np.diff(edges)).tolist())
 
 
 def note_counts(reference: Notes, estimate: Notes, *, offsets: bool = False) -> Counts:

@@ -1,6 +1,5 @@
 """Give each atom a pitch, from its spectrum alone or from labelled notes."""
 
-import librosa
 import numpy as np
 
 from sparsenmf import erb
@@ -8,19 +7,23 @@ from sparsenmf.errors import InputError
 
 
 def pitch_comb(bins: int, partials: int, half_width: int, divide: bool) -> np.ndarray:
-    """Keys x bins: the weight of each bin in each key's strength."""
-    grid = erb.centres()[:bins]
+    """Keys x bins: the weight of each bin in each key's strength.
+
+    Partials are counted on the paper's whole grid, whatever the data's band. A count within fewer
+    bins would favour high keys, and push treble atoms up an octave.
+    """
+    grid = erb.centres()
     top = grid[-1] + erb.spacing(grid[-1]) / 2
-    comb = np.zeros((len(erb.KEYS), bins))
+    comb = np.zeros((len(erb.KEYS), erb.BINS))
     for weights, key in zip(comb, erb.KEYS, strict=True):
-        hertz = librosa.midi_to_hz(key) * np.arange(1, partials + 1)
+        hertz = 440 * 2 ** ((key - 69) / 12) * np.arange(1, partials + 1)
         hertz = hertz[hertz <= top]
         for rank, partial in enumerate(hertz, start=1):
             nearest = np.abs(grid - partial).argmin()
             weights[max(nearest - half_width, 0) : nearest + half_width + 1] += rank**-0.5
-        if divide and len(hertz):
+        if divide:
             weights /= len(hertz)
-    return comb
+    return comb[:, :bins]
 
 
 def label_atoms(

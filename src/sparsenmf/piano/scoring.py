@@ -1,28 +1,40 @@
-"""Score a salience by frame over a sweep of thresholds, as the piano paper does."""
+"""Score by frame: the one count of hits and errors, and the paper's sweep of thresholds."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 
+def frame_counts(
+    played: np.ndarray, found: np.ndarray, lengths: np.ndarray | None = None
+) -> np.ndarray:
+    """Hits, false alarms and misses of two keys x frames rolls.
+
+    With ``lengths``, each column stands for that many frames.
+    """
+    rolls = (played & found, found, played)
+    hits, guessed, down = (
+        np.count_nonzero(roll) if lengths is None else roll.sum(axis=0) @ lengths for roll in rolls
+    )
+    return np.array([hits, guessed - hits, down - hits], np.int64)
+
+
+def above(salience: np.ndarray, gamma_db: float, maximum: float | None = None) -> np.ndarray:
+    """The paper's roll: on where the salience is positive and at least gamma times ``maximum``.
+
+    That is the largest salience unless given.
+    """
+    largest = np.float64(salience.max(initial=0) if maximum is None else maximum)
+    threshold = largest * 10 ** (gamma_db / 20)
+    return salience >= threshold if threshold > 0 else salience > 0
+
+
 def sweep_counts(
     salience: np.ndarray, roll: np.ndarray, gammas_db: ArrayLike, maximum: float | None = None
 ) -> np.ndarray:
-    """Gammas x (true positives, false positives, false negatives).
-
-    A key is on where its salience is positive and at least gamma times ``maximum``, which is the
-    largest salience unless given.
-    """
-    if maximum is None:
-        maximum = float(salience.max(initial=0))
-    thresholds = maximum * 10 ** (np.asarray(gammas_db, dtype=float) / 20)
-    down = np.asarray(roll, dtype=bool)
-
-    def passing(values: np.ndarray) -> np.ndarray:
-        ordered = np.sort(values[values > 0])
-        return len(ordered) - np.searchsorted(ordered, thresholds)
-
-    hits = passing(salience[down])
-    return np.stack([hits, passing(salience[~down]), down.sum() - hits], axis=-1)
+    """Gammas x (hits, false alarms, misses)."""
+    exact, played = np.array(salience, np.float64), np.array(roll, bool)
+    maximum = exact.max(initial=0) if maximum is None else maximum
+    return np.array([frame_counts(played, above(exact, g, maximum)) for g in np.asarray(gammas_db)])
 
 
 def f_measure(counts: ArrayLike) -> np.ndarray:

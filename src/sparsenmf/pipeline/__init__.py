@@ -1,1 +1,1 @@
-"""What the Snakemake workflow runs. Nothing here is public."""
+"""What any experiment needs: settings, the job runner, stamps and logs."""

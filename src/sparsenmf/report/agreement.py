@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sparsenmf.report.papers import KEYS, SCORES, describe_cell
+from sparsenmf.report.paper import Frames, Paper
 
 COLUMNS = ["paper", "cells", "mean_absolute_difference", "mean_difference", "rank_correlation"]
 
@@ -13,13 +13,13 @@ def compared(table: pd.DataFrame) -> pd.DataFrame:
     return table.dropna(subset="published_pct")
 
 
-def summarise(paper: str, table: pd.DataFrame) -> dict[str, object]:
+def summarise(paper: Paper, table: pd.DataFrame) -> dict[str, object]:
     """A difference is measured minus published; the correlation is Spearman's."""
     cells = compared(table)
-    ranks = cells[[SCORES[paper], "published_pct"]].rank()
+    ranks = cells[[paper.score, "published_pct"]].rank()
     has_order = len(cells) > 2 and (ranks.nunique() > 1).all()
     values = [
-        paper,
+        paper.name,
         len(cells),
         cells["difference"].abs().mean(),
         cells["difference"].mean(),
@@ -28,15 +28,15 @@ def summarise(paper: str, table: pd.DataFrame) -> dict[str, object]:
     return dict(zip(COLUMNS, values, strict=True))
 
 
-def agreement_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    rows = [summarise(paper, table) for paper, table in tables.items() if len(compared(table))]
+def agreement_table(papers: list[Paper], tables: Frames) -> pd.DataFrame:
+    rows = [summarise(one, tables[one.name]) for one in papers if len(compared(tables[one.name]))]
     return pd.DataFrame(rows, columns=COLUMNS).round(3)
 
 
-def _cause(paper: str, cell: pd.Series, causes: pd.DataFrame) -> tuple[str, str]:
+def _cause(paper: Paper, cell: pd.Series, causes: pd.DataFrame) -> tuple[str, str]:
     """The first listed cause that fits the cell and the sign of its difference. Blanks fit all."""
-    facts = cell[KEYS[paper]].to_dict() | {
-        "paper": paper,
+    facts = cell[paper.keys].to_dict() | {
+        "paper": paper.name,
         "measured_is": "higher" if cell["difference"] > 0 else "lower",
     }
     for cause in causes.to_dict("records"):
@@ -46,13 +46,13 @@ def _cause(paper: str, cell: pd.Series, causes: pd.DataFrame) -> tuple[str, str]
 
 
 def largest_differences(
-    paper: str, table: pd.DataFrame, causes: pd.DataFrame, count: int = 8
+    paper: Paper, table: pd.DataFrame, causes: pd.DataFrame, count: int = 8
 ) -> pd.DataFrame:
     cells = compared(table).sort_values("difference", key=abs, ascending=False, kind="stable")
     rows = [
         (
-            describe_cell(paper, tuple(cell[KEYS[paper]])),
-            *cell[[SCORES[paper], "published_pct", "difference"]],
+            paper.describe(tuple(cell[paper.keys])),
+            *cell[[paper.score, "published_pct", "difference"]],
             *_cause(paper, cell, causes),
         )
         for _, cell in cells.head(count).iterrows()

@@ -1,67 +1,21 @@
-"""Judge every claim on a run's measurements and on the papers' own tables."""
+"""Judge every claim on a run's measurements and on its paper's own table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sparsenmf.report import claims_digits, claims_piano, measurements
 from sparsenmf.report.estimates import unit_count
-from sparsenmf.report.papers import Setting
-from sparsenmf.report.verdicts import (
-    FEWEST_UNITS,
-    HOLDS,
-    INCONCLUSIVE,
-    Claim,
-    Comparison,
-    Evidence,
-    Rule,
-)
-
-CLAIMS = claims_digits.CLAIMS + claims_piano.CLAIMS
-Frames = Mapping[str, pd.DataFrame]
-
-
-def measured_evidence(frames: Frames, settings: list[Setting], scatter_deg: float) -> Evidence:
-    """``frames`` holds the measurements files that the run made, by their stems."""
-    reducers = [
-        ("errors", "digits_runs", measurements.digit_errors),
-        ("times", "digits_timings", measurements.digit_times),
-        ("scores", "piano_counts", measurements.piano_scores),
-        ("iteration_times", "piano_timings", measurements.iteration_times),
-        (
-            "angles",
-            "synthetic",
-            lambda f: measurements.mean_cells(f, ["solver"], "seed", "angle_deg"),
-        ),
-        (
-            "edges",
-            "synthetic",
-            lambda f: measurements.mean_cells(f, ["solver"], "seed", "edge_deg"),
-        ),
-    ]
-    cells: dict[str, Any] = {
-        name: reduce(frames[stem]) for name, stem, reduce in reducers if stem in frames
-    }
-    return Evidence(settings, scatter_deg=scatter_deg, **cells)
-
-
-def published_evidence(tables: Frames, settings: list[Setting]) -> Evidence:
-    return Evidence(
-        settings,
-        errors=measurements.published_scores("digits", tables.get("digits")),
-        scores=measurements.published_scores("piano", tables.get("piano")),
-        published=True,
-    )
+from sparsenmf.report.paper import Frames, Paper
+from sparsenmf.report.verdicts import FEWEST_UNITS, HOLDS, INCONCLUSIVE, Claim, Comparison, Rule
 
 
 def verdict_of(claim: Claim, rule: Rule, withheld: Mapping[str, str]) -> tuple[str, str]:
     """The verdict, and why the run cannot support one where that is so."""
     comparisons = list(rule.comparisons())
     missing = sum(comparison.missing for comparison in comparisons)
-    if reason := withheld.get("synthetic" if claim.synthetic else claim.paper):
+    if reason := withheld.get(claim.tested_on):
         return INCONCLUSIVE, reason
     if missing == len(comparisons):
         return INCONCLUSIVE, "This run did not measure it."
@@ -74,6 +28,7 @@ def verdict_of(claim: Claim, rule: Rule, withheld: Mapping[str, str]) -> tuple[s
 
 @dataclass(frozen=True)
 class Judgement:
+    paper: str
     claim: Claim
     rule: Rule  # on the run; each comparison carries its published effect
     published_rule: Rule  # on the paper's table
@@ -82,23 +37,28 @@ class Judgement:
     remark: str  # on the paper's table
 
 
-def judge(
-    claim: Claim,
-    measured: Evidence,
-    published: Evidence,
-    stated: Mapping[str, float],
-    withheld: Mapping[str, str],
-) -> Judgement:
-    """``stated`` holds the effects that the papers give in prose, by the comparison's label."""
-    published_rule = claim.rule(published).map(lambda one: replace(one, exact=True))
-    effects = dict(stated) | {
-        one.label: one.figures[0] for one in published_rule.comparisons() if not one.missing
-    }
-    rule = claim.rule(measured).map(
-        lambda one: replace(one, published=effects.get(one.label, np.nan))
-    )
-    remark = claim.remark_on_table(published) if claim.remark_on_table else ""
-    return Judgement(claim, rule, published_rule, *verdict_of(claim, rule, withheld), remark)
+def judge_paper(paper: Paper, frames: Frames) -> list[Judgement]:
+    """Beside the measurements, ``frames`` may hold the published table under the paper's name,
+    and as `effects` what the papers state in prose.
+    """
+    measured, published = paper.evidence(frames), paper.published_evidence(frames.get(paper.name))
+    stated = {}
+    if paper.name in frames:
+        rows = frames["effects"][frames["effects"]["paper"] == paper.name]
+        stated = dict(zip(rows["comparison"], rows["effect"], strict=True))
+
+    def judge(claim: Claim) -> Judgement:
+        on_table = claim.rule(published).map(lambda one: replace(one, exact=True))
+        known = (one for one in on_table.comparisons() if not one.missing)
+        effects = stated | {one.label: one.figures[0] for one in known}
+        rule = claim.rule(measured).map(
+            lambda one: replace(one, published=effects.get(one.label, np.nan))
+        )
+        remark = claim.remark_on_table(published) if claim.remark_on_table else ""
+        verdict, note = verdict_of(claim, rule, paper.scope["withheld"])
+        return Judgement(paper.name, claim, rule, on_table, verdict, note, remark)
+
+    return list(map(judge, paper.claims))
 
 
 def describe_comparison(comparison: Comparison) -> dict[str, object]:
@@ -136,7 +96,7 @@ def _support(rule: Rule) -> str:
 def claims_table(judgements: list[Judgement]) -> pd.DataFrame:
     """One row a claim. Its effect is that of the comparison that settles the verdict."""
     rows = [
-        {"number": one.claim.number, "paper": one.claim.paper, "claim": one.claim.text}
+        {"number": one.claim.number, "paper": one.paper, "claim": one.claim.text}
         | {"verdict": one.verdict}
         | describe_comparison((one.rule.without_missing() or one.rule).decider)
         | {"support": "" if one.note else _support(one.rule), "note": one.note}

@@ -1,11 +1,10 @@
-"""Both papers' Table 1 in their own layout, for Markdown, LaTeX and the page."""
+"""A table in a paper's own layout, for Markdown, LaTeX and the page."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import pandas as pd
-
-from sparsenmf.report.papers import AUTHORS, DIGIT_COLUMNS, data_notice, in_paper_order, label
 
 Cell = tuple[float, float]  # measured and published; NaN where there is none
 
@@ -17,63 +16,9 @@ class Layout:
     rows: list[tuple[str, list[Cell]]]
 
 
-def _cells(rows: pd.DataFrame, keys: list[str], score: str, columns: list[tuple]) -> list[Cell]:
+def row_cells(rows: pd.DataFrame, keys: list[str], score: str, columns: list[tuple]) -> list[Cell]:
     found = rows.set_index(keys)[[score, "published_pct"]].reindex(columns)
     return list(found.itertuples(index=False, name=None))
-
-
-def _caption(paper: str, table: pd.DataFrame, meaning: str) -> str:
-    brackets = "Published figures are in brackets." if table["published_pct"].notna().any() else ""
-    source = f"The layout is that of Table 1 in {AUTHORS[paper]}."
-    parts = [meaning, source, brackets, data_notice(table["data"].iloc[0])]
-    return " ".join(filter(None, parts))
-
-
-def digits_layout(table: pd.DataFrame) -> Layout:
-    """Constraints 0 and 2 at the paper's eight settings, or at this run's where it has others."""
-    keys = ["inner", "outer", "per_digit"]
-    shown = table[table["constraint"].isin([0, 2])]
-    shown = table if shown.empty else shown
-    present = set(shown[keys].itertuples(index=False, name=None))
-    columns = DIGIT_COLUMNS
-    if not present.issuperset(columns):
-        columns = sorted(present, key=lambda setting: (setting[2], setting))
-    rows = [
-        (f"{label(solver)} {constraint}", _cells(part, keys, "error_pct", columns))
-        for solver in in_paper_order(shown["solver"])
-        for constraint, part in shown[shown["solver"] == solver].groupby("constraint")
-    ]
-    meaning = (
-        f"Digit error in %, mean of {table['runs'].iloc[0]} runs. The digit after a name is the "
-        "constraint (0: none, 2: sparse basis vectors); i and o are the inner and outer "
-        "iterations, and J the basis vectors a digit."
-    )
-    headings = [(f"i:{inner}", f"o:{outer}", f"J:{j}") for inner, outer, j in columns]
-    return Layout(_caption("digits", table, meaning), list(headings), rows)
-
-
-def piano_layout(table: pd.DataFrame) -> Layout:
-    keys = ["scope", "atoms"]
-    columns = sorted(set(table[keys].itertuples(index=False, name=None)))
-    rows = [
-        (label(solver), _cells(table[table["solver"] == solver], keys, "f_pct", columns))
-        for solver in in_paper_order(table["solver"])
-    ]
-    meaning = (
-        f"Piano frame F in %, pooled over {table['pieces'].iloc[0]} pieces at the best threshold. "
-        "A dictionary is learnt on all pieces jointly or on each piece alone."
-    )
-    if table["data"].iloc[0] in ("compact", "official"):
-        meaning += " A note lasts until the sustain pedal lets it go."
-    headings = [
-        ("Joint" if scope == "joint" else "Each piece", f"{atoms} atoms")
-        for scope, atoms in columns
-    ]
-    return Layout(_caption("piano", table, meaning), list(headings), rows)
-
-
-def layout(paper: str, table: pd.DataFrame) -> Layout:
-    return digits_layout(table) if paper == "digits" else piano_layout(table)
 
 
 def cell_texts(cell: Cell) -> tuple[str, str]:
@@ -102,6 +47,8 @@ def as_markdown(table: Layout) -> str:
     return f"{markdown_text(table.caption)}\n\n{body}"
 
 
+_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
+tau upsilon phi chi psi omega"""
 _LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {
@@ -113,6 +60,10 @@ _LATEX_ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "[": "{[}",  # after \\ a bracket or a star would be read as an option
         "*": "{*}",
+    }
+    | {  # pdfLaTeX has Greek letters in mathematics only
+        unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
+        for name in _GREEK.split()
     }
 )
 

@@ -1,16 +1,19 @@
 """Fill the templates of the page and the summary from a run's tables."""
 
+import inspect
 import json
 import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sparsenmf.report import agreement, layouts, papers, reference, verdicts
+from sparsenmf.report import agreement, layouts, reference, verdicts
+from sparsenmf.report.paper import Frames, Paper
 
 
 @dataclass(frozen=True)
@@ -18,13 +21,14 @@ class Material:
     """Everything that the page shows. Each mapping goes by the stems of the files."""
 
     record: Mapping[str, Any]  # run.json
-    tables: Mapping[str, pd.DataFrame]
+    papers: list[Paper]
+    absent: list[Paper]  # those that the run leaves out
+    tables: Frames
     figures: Mapping[str, bytes]  # PNG
-    captions: Mapping[str, str]
-    causes: pd.DataFrame
-    reference: Mapping[str, pd.DataFrame]
-    beyond: Mapping[str, pd.DataFrame]
-    protocols: Mapping[str, str]
+    captions: Mapping[str, str]  # figures that differ only in a final number may share one
+    protocols: Mapping[str, str]  # a table that has one is shown under "Beyond the papers"
+    reference: Frames
+    reference_record: Mapping[str, Any] | None
 
 
 def _rows(table: pd.DataFrame | None) -> list[dict[str, Any]]:
@@ -60,36 +64,38 @@ def _claims(material: Material, paper: str) -> list[dict[str, Any]]:
     ]
 
 
-def _best_cell(paper: str, table: pd.DataFrame) -> dict[str, Any]:
+def _best_cell(paper: Paper, table: pd.DataFrame) -> dict[str, Any]:
     """The best result of a solver that learns without labels."""
-    learnt = table[table["solver"] != "supervised"]
+    learnt = table[~table["solver"].isin(paper.given_labels)]
     ranked = (table if learnt.empty else learnt).sort_values(
-        papers.SCORES[paper], ascending=paper == "digits", kind="stable"
+        paper.score, ascending=paper.lower_is_better, kind="stable"
     )
     best = _rows(ranked)[0]
-    name = papers.describe_cell(paper, tuple(best[key] for key in papers.KEYS[paper]))
-    return best | {"name": name, "score": best[papers.SCORES[paper]]}
+    name = paper.describe(tuple(best[key] for key in paper.keys))
+    return best | {
+        "name": name,
+        "score": best[paper.score],
+        "has_rivals_out": len(learnt) < len(table),
+    }
 
 
-def _paper(material: Material, paper: str) -> dict[str, Any]:
-    table = material.tables[paper]
-    summaries = [row for row in _rows(material.tables["agreement"]) if row["paper"] == paper]
-    differences = _rows(agreement.largest_differences(paper, table, material.causes))
+def _paper(material: Material, paper: Paper) -> dict[str, Any]:
+    name, table = paper.name, material.tables[paper.name]
+    summaries = [row for row in _rows(material.tables["agreement"]) if row["paper"] == name]
+    differences = _rows(agreement.largest_differences(paper, table, material.tables["causes"]))
+    records = material.record, material.reference_record
     return {
-        "name": paper,
-        "title": papers.TITLES[paper],
-        "score_name": papers.SCORE_NAMES[paper],
-        "edition": table["data"].iloc[0],
-        "notice": papers.data_notice(table["data"].iloc[0]),
+        "name": name,
+        "about": paper,
         "rows": _rows(table),
-        "layout": layouts.layout(paper, table),
+        "layout": paper.layout(table),
         "best": _best_cell(paper, table),
-        "claims": _claims(material, paper),
+        "claims": _claims(material, name),
         "agreement": summaries[0] if summaries else None,
         "differences": differences,
         "causes": list(dict.fromkeys((row["status"], row["cause"]) for row in differences)),
-        "match": reference.match_cells(paper, table, material.reference.get(paper)),
-        "figures": [name for name in material.figures if name.startswith(paper)],
+        "match": reference.match_cells(paper, (table, material.reference.get(name)), *records),
+        "figures": [figure for figure in material.figures if figure.startswith(f"{name}_")],
     }
 
 
@@ -128,21 +134,25 @@ def _beyond(name: str, table: pd.DataFrame, protocol: str) -> dict[str, Any]:
 
 
 def _context(material: Material) -> dict[str, Any]:
-    shown = [_paper(material, paper) for paper in papers.TITLES if paper in material.tables]
+    shown = [_paper(material, paper) for paper in material.papers]
     matches = {paper["name"]: paper["match"] for paper in shown}
     return {
         "record": material.record,
         "papers": shown,
-        "absent": [title for paper, title in papers.TITLES.items() if paper not in matches],
+        "absent": [paper.title for paper in material.absent],
         "figures": material.figures,
-        "captions": material.captions,
-        "controls": _rows(material.tables.get("digits_controls")),
+        "caption": lambda name: material.captions.get(
+            name, material.captions.get(name.rstrip("0123456789"), name)
+        ),
+        "rows_of": lambda name: _rows(material.tables.get(name)),
+        "score_names": {paper.name: paper.score_name for paper in material.papers},
         "has_sensitivity": "sensitivity" in material.tables,
         "variants": _variants(material),
         "gaps": _rows(material.tables.get("sensitivity_gaps")),
         "beyond": [
-            _beyond(name, table, material.protocols[name])
-            for name, table in material.beyond.items()
+            _beyond(name, material.tables[name], protocol)
+            for name, protocol in material.protocols.items()
+            if name in material.tables
         ],
         "changed_verdicts": reference.changed_verdicts(
             material.tables["claims"],
@@ -150,7 +160,6 @@ def _context(material: Material) -> dict[str, Any]:
             material.reference.get("claims"),
             matches,
         ),
-        "names": papers,
         "rules": verdicts,
     }
 
@@ -158,10 +167,12 @@ def _context(material: Material) -> dict[str, Any]:
 def render(template: str, material: Material) -> str:
     """Every value is escaped: as HTML for the page, and as Markdown for the summary."""
     is_page = template.endswith(".html")
+    # A paper's own template is <name>/controls.html.
+    folders = [Path(inspect.getfile(type(paper))).parents[1] for paper in material.papers]
     environment = Environment(
-        loader=PackageLoader("sparsenmf.report"),
+        loader=FileSystemLoader([Path(__file__).with_name("templates"), *folders]),
         autoescape=is_page,
-        finalize=None if is_page else layouts.markdown_text,
+        finalize=layouts.markdown_text if template.endswith(".md") else None,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

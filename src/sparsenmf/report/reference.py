@@ -2,50 +2,62 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from sparsenmf.report.papers import KEYS, PAPER_EDITIONS, SCORES, describe_cell
+from sparsenmf.report.paper import Paper
 from sparsenmf.report.verdicts import TIME
 
-# Points. Rounding differs between machines and grows over the iterations; timings are not compared.
-TOLERANCES = {"digits": 0.5, "piano": 1.0}
+Record = Mapping[str, Any]  # a run.json
 
 
 @dataclass(frozen=True)
 class Match:
-    paper: str
     obstacle: str = ""  # why the two cannot be compared
     compared: int = 0
     available: int = 0  # cells in the reference
     largest: float = 0.0
     outside: tuple[tuple, ...] = ()  # cell, this run, the reference
-
-    @property
-    def tolerance(self) -> float:
-        return TOLERANCES[self.paper]
+    has_other_options: bool = False  # so some of this run's solvers are left out
 
 
-def match_cells(paper: str, table: pd.DataFrame, reference: pd.DataFrame | None) -> Match:
-    edition = table["data"].iloc[0]
-    if edition not in PAPER_EDITIONS:
-        return Match(paper, f"this run uses {edition} data")
-    if reference is None:
-        return Match(paper, "there are no reference results")
-    if (other := reference["data"].iloc[0]) != edition:
-        return Match(paper, f"this run uses the {edition} edition and the reference the {other}")
-    scores = [one.set_index(KEYS[paper])[SCORES[paper]] for one in (table, reference)]
+def match_cells(
+    paper: Paper,
+    tables: tuple[pd.DataFrame, pd.DataFrame | None],
+    own: Record,
+    theirs: Record | None,
+) -> Match:
+    """``tables`` has this run's and the reference's. Only cells of equal settings are compared."""
+    table, reference = tables
+    if departure := paper.scope["departure"]:
+        return Match(departure)
+    if reference is None or theirs is None:
+        return Match("there are no reference results")
+    if (other := reference["data"].iloc[0]) != paper.edition:
+        return Match(f"this run uses the {paper.edition} edition and the reference the {other}")
+    here, there = (paper.protocol(record["settings"]) for record in (own, theirs))
+    if differing := [name for name in here if here[name] != there[name]]:
+        return Match(f"this run has other settings for {', '.join(differing)}")
+
+    def has_same_options(solver: str) -> bool:
+        known = theirs["solvers"].get(solver, {}).get("options", {})
+        options = own["solvers"][solver]["options"]
+        return all(options.get(name) == value for name, value in known.items())
+
+    alike = table["solver"].map(has_same_options)
+    scores = [one.set_index(paper.keys)[paper.score] for one in (table[alike], reference)]
     both = pd.concat(scores, axis="columns", keys=["run", "reference"], join="inner")
     if both.empty:
-        return Match(paper, "the reference has none of this run's cells")
+        return Match("the reference has none of this run's cells with the same options")
     gaps = (both["run"] - both["reference"]).abs().round(6).sort_values(ascending=False)
-    outside = gaps.index[gaps > TOLERANCES[paper]]
+    outside = gaps.index[gaps > paper.tolerance]
     return Match(
-        paper,
         compared=len(both),
         available=len(reference),
         largest=gaps.max(),
-        outside=tuple((describe_cell(paper, key), *both.loc[key]) for key in outside),
+        outside=tuple((paper.describe(key), *both.loc[key]) for key in outside),
+        has_other_options=not alike.all(),
     )
 
 
@@ -55,11 +67,12 @@ def changed_verdicts(
     reference: pd.DataFrame | None,
     matches: Mapping[str, Match],
 ) -> list[dict]:
-    """Claims judged in both runs, on the same data and not on time, whose verdicts differ."""
+    """Claims judged in both runs, under equal settings and not on time, whose verdicts differ."""
     if reference is None:
         return []
     both = claims.merge(reference, on=["number", "paper"], suffixes=("", "_reference"))
-    comparable = both["paper"].isin([name for name, one in matches.items() if not one.obstacle])
+    alike = [name for name, one in matches.items() if not (one.obstacle or one.has_other_options)]
+    comparable = both["paper"].isin(alike)
     judged = both["note"].isna() & both["note_reference"].isna()
     untimed = ~both["number"].isin(comparisons.loc[comparisons["unit"] == TIME, "number"])
     differs = both["verdict"] != both["verdict_reference"]

@@ -1,24 +1,16 @@
-"""Judge the claims again under each variant of a setting that the papers leave unstated."""
+"""Judge the claims again under each variant of a setting that a paper leaves unstated."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sparsenmf.report import measurements
-from sparsenmf.report.claims import CLAIMS, Frames, describe_comparison, verdict_of
-from sparsenmf.report.claims_piano import LARGE, SMALL
-from sparsenmf.report.estimates import Cells, Estimate, interval, unit_count
-from sparsenmf.report.papers import KEYS, describe_cell
+from sparsenmf.report.claims import describe_comparison, verdict_of
+from sparsenmf.report.estimates import Cells, interval, unit_count
+from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.verdicts import Claim, Comparison, Evidence, Rule
 
-# For each paper: its measurements file, the paired unit, the field of Evidence, and the reducer.
-_SOURCES = {
-    "digits": ("digits_runs", "run", "errors", measurements.digit_errors),
-    "piano": ("piano_counts", "piece", "scores", measurements.piano_scores),
-}
 _BASELINE = ":baseline"
 VERDICT_COLUMNS = [
     "variant",
@@ -39,42 +31,30 @@ VERDICT_COLUMNS = [
 CELL_COLUMNS = ["variant", "paper", "cell", "pairs", "baseline", "varied", "change", "low", "high"]
 GAP_COLUMNS = ["quantity", "variant", "measured", "low", "high", "published"]
 
-# Where the piano results part most from the paper's; each variant is asked whether it closes them.
-_OPEN_DIFFERENCES: dict[str, Callable[[Cells], Estimate]] = {
-    "Gain of HIT-NMF from 88 to 264 atoms": lambda f: f["hit", *LARGE] - f["hit", *SMALL],
-    "Gain of H-NMF from 88 to 264 atoms": lambda f: f["hellinger", *LARGE] - f["hellinger", *SMALL],
-    "F of joint harmonic NMF": lambda f: f["harmonic", *SMALL],
-}
 
-
-def _is_untouched(key: tuple, variant: str, changed: Cells) -> bool:
-    """Whether a default cell is still valid beside the cells that a variant measured again.
+def _still_valid(paper: Paper, variant: str, baseline: Cells, changed: Cells) -> Cells:
+    """The default's cells that may stand beside those that a variant measured again.
 
     A variant may rerun only some of the cells that it alters. The rest must not be compared with
     those: a gain from 88 to 264 atoms, say, needs both cells under the same setting.
     """
-    setting = variant.split("=")[0].split(".")
-    if touched := {cell[0] for cell in changed}.intersection(setting[:-1]):
-        return key[0] not in touched  # one solver's option
-    if len(key) == len(KEYS["digits"]):
-        return key[1] not in {cell[1] for cell in changed}  # a sparseness target's constraints
-    if setting[-1] == "pieces":
-        return key[0] == "supervised" or key[1] == "piece"
-    return key[0] in ("supervised", "harmonic")  # no comb labels them
+    owner, _, setting = variant.split("=")[0].partition(".")
+    if any(key[0] == owner for key in changed):  # one solver's option
+        return Cells({key: cell for key, cell in baseline.items() if key[0] != owner})
+    return Cells({k: c for k, c in baseline.items() if paper.is_untouched(k, setting, changed)})
 
 
-def _variants(paper: str, frames: Frames) -> Iterator[tuple[str, Cells, Cells]]:
-    """Each variant's name, the default's cells on the same runs or pieces, and its own cells."""
-    stem, unit, _, reduce = _SOURCES[paper]
-    if f"sensitivity_{stem}" not in frames:
+def _variants(paper: Paper, frames: Frames) -> Iterator[tuple[str, Cells, Cells]]:
+    """Each variant's name, the default's cells on the same units, and its own cells."""
+    if (varied := frames.get(f"sensitivity_{paper.measured}")) is None:
         return
-    groups = dict(list(frames[f"sensitivity_{stem}"].groupby("variant", sort=False)))
+    default, groups = frames[paper.measured], dict(list(varied.groupby("variant", sort=False)))
     for variant, rows in groups.items():
         if not variant.endswith(_BASELINE):
-            baseline = reduce(frames[stem][frames[stem][unit].isin(rows[unit])])
+            baseline = paper.scores(default[default[paper.unit].isin(rows[paper.unit])])
             if variant + _BASELINE in groups:
-                baseline.update(reduce(groups[variant + _BASELINE]))
-            yield variant, baseline, reduce(rows)
+                baseline.update(paper.scores(groups[variant + _BASELINE]))
+            yield variant, baseline, paper.scores(rows)
 
 
 def _merge(baseline: Rule, varied: Rule) -> tuple[Rule, int]:
@@ -93,9 +73,9 @@ def _merge(baseline: Rule, varied: Rule) -> tuple[Rule, int]:
 
 
 def _rejudge(
-    claim: Claim, default: Evidence, baseline: Evidence, varied: Evidence, withheld: Mapping
+    claim: Claim, default: Evidence, baseline: Evidence, varied: Evidence
 ) -> dict[str, object]:
-    before = claim.rule(baseline)
+    before, withheld = claim.rule(baseline), default.scope["withheld"]
     after, remeasured = _merge(before, claim.rule(varied))
     first, second, third = (
         verdict_of(claim, rule, withheld)[0] for rule in (claim.rule(default), before, after)
@@ -112,32 +92,29 @@ def _rejudge(
     }
 
 
-def _open_differences(variant: str, scores: Cells, published: Cells) -> Iterator[tuple]:
-    for name, quantity in _OPEN_DIFFERENCES.items():
+def _open_differences(paper: Paper, variant: str, scores: Cells, frames: Frames) -> Iterator[tuple]:
+    published = paper.published_evidence(frames.get(paper.name)).scores
+    for name, quantity in paper.open_differences.items():
         value = quantity(scores)
         if np.isfinite(value[0]):
             yield name, variant, value[0], *interval(value), quantity(published)[0]
 
 
-def sensitivity_tables(
-    frames: Frames, default: Evidence, published: Evidence, withheld: Mapping[str, str]
-) -> tuple[pd.DataFrame, ...]:
+def sensitivity_tables(papers: list[Paper], frames: Frames) -> tuple[pd.DataFrame, ...]:
     """For each variant: the verdicts it bears on, its cells, and the open differences."""
-    verdicts, cells = [], []
-    gaps = list(_open_differences("default", default.scores, published.scores))
-    for paper, (_, _, name, _) in _SOURCES.items():
+    verdicts, cells, gaps = [], [], list[tuple]()
+    for paper in papers:
+        default = paper.evidence(frames)
+        gaps += _open_differences(paper, "default", default.scores, frames)
         for variant, baseline, changed in _variants(paper, frames):
-            kept = {key: c for key, c in baseline.items() if _is_untouched(key, variant, changed)}
-            fields: list[dict[str, Any]] = [{name: baseline}, {name: Cells(kept | changed)}]
-            before, after = (replace(default, **field) for field in fields)
-            rows = [_rejudge(claim, default, before, after, withheld) for claim in CLAIMS]
+            varied = Cells(_still_valid(paper, variant, baseline, changed) | changed)
+            before, after = (replace(default, scores=each) for each in (baseline, varied))
+            rows = [_rejudge(claim, default, before, after) for claim in paper.claims]
             verdicts += [{"variant": variant} | row for row in rows if row["remeasured"]]
-            gaps += _open_differences(variant, changed, published.scores)
+            gaps += _open_differences(paper, variant, changed, frames)
             for key, cell in changed.items():
                 change = cell - baseline[key]
                 figures = (baseline[key][0], cell[0], change[0], *interval(change))
-                cells.append(
-                    (variant, paper, describe_cell(paper, key), unit_count(cell), *figures)
-                )
+                cells.append((variant, paper.name, paper.describe(key), unit_count(cell), *figures))
     tables = [(verdicts, VERDICT_COLUMNS), (cells, CELL_COLUMNS), (gaps, GAP_COLUMNS)]
     return tuple(pd.DataFrame(rows, columns=columns).round(3) for rows, columns in tables)

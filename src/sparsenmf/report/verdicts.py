@@ -1,13 +1,13 @@
-"""A claim is a tree of comparisons, and its verdict follows from their intervals."""
+"""A claim combines comparisons, and its verdict follows from their intervals."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sparsenmf.report.estimates import Cells, Estimate, interval, unit_count
-from sparsenmf.report.papers import Setting
 
 HOLDS, INCONCLUSIVE, FAILS = VERDICTS = ("holds", "inconclusive", "fails")
 
@@ -22,17 +22,15 @@ TIME = "% of time"
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that a claim may look at: a run's measurements, or the papers' tables."""
+    """All that a claim may look at: a run's measurements, or a paper's table."""
 
-    figure_settings: list[Setting]
-    errors: Cells = field(default_factory=Cells)  # by solver, constraint, inner, outer, J
-    times: Cells = field(default_factory=Cells)  # likewise
-    scores: Cells = field(default_factory=Cells)  # by solver, scope, atoms
-    iteration_times: Cells = field(default_factory=Cells)  # by solver
-    angles: Cells = field(default_factory=Cells)  # by solver
-    edges: Cells = field(default_factory=Cells)  # by solver
-    scatter_deg: float = np.nan
+    scope: Mapping[str, Any]
+    scores: Cells
+    others: Mapping[str, Cells] = field(default_factory=dict)
     published: bool = False
+
+    def __getitem__(self, name: str) -> Cells:
+        return self.others.get(name, Cells())
 
 
 @dataclass(frozen=True)
@@ -157,11 +155,10 @@ Rule = Comparison | AtLeast
 @dataclass(frozen=True)
 class Claim:
     number: int
-    paper: str
     text: str
     test: str  # the rule in words
     rule: Callable[[Evidence], Rule]
-    synthetic: bool = False  # tested on the synthetic problem, not on the paper's data
+    tested_on: str = "data"  # or whatever else the scope can withhold a verdict on
     remark_on_table: Callable[[Evidence], str] | None = None  # what else the paper's table shows
 
 

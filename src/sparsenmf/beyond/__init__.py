@@ -1,1 +1,0 @@
-"""Methods that go beyond the two papers."""

@@ -1,1 +1,0 @@
-"""The digits experiment: draws, features, classifier and controls. Images are rows here."""

@@ -1,0 +1,1 @@
+"""Mohammadiha and Leijon's experiment: classify digits by their NMF features. Images are rows."""

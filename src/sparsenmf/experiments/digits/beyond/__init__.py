@@ -1,0 +1,1 @@
+"""Digit features that are in neither paper, and the choice of rank."""

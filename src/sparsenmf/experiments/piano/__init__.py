@@ -1,0 +1,1 @@
+"""O'Hanlon and Sandler's experiment: transcribe piano by NMF."""

@@ -1,0 +1,1 @@
+"""Transcription without labels, beside the paper's methods."""

@@ -1,0 +1,142 @@
+"""The piano paper's part in the report: its table, and the evidence for its claims."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from sparsenmf.experiments.piano.claims import CLAIMS
+from sparsenmf.experiments.piano.names import LARGE, SMALL, describe_column
+from sparsenmf.piano.scoring import best_f, f_measure, heldout_f
+from sparsenmf.report.estimates import Cells, Estimate, leave_one_out_totals
+from sparsenmf.report.layouts import Layout, row_cells
+from sparsenmf.report.names import in_table_order, label
+from sparsenmf.report.paper import Frames, Paper
+from sparsenmf.report.tables import mean_cells, summarise
+
+_KEYS = ["solver", "scope", "atoms"]
+_CREDIT = (
+    "MAPS (ENSTDkCl) by V. Emiya, R. Badeau and B. David, Telecom ParisTech, under "
+    "CC BY-NC-SA 2.0 FR."
+)
+
+
+def count_arrays(counts: pd.DataFrame, labels: str = "own") -> dict[tuple, np.ndarray]:
+    """Each cell's counts as seeds x pieces x thresholds x (tp, fp, fn), thresholds rising."""
+    axes = ["seed", "piece", "gamma_db"]
+    rows = counts[counts["labels"] == labels].sort_values(axes)
+    return {
+        key: cell[["tp", "fp", "fn"]].to_numpy().reshape(*cell[axes].nunique(), 3)
+        for key, cell in rows.groupby(_KEYS)
+    }
+
+
+def pooled_f(counts: np.ndarray) -> Estimate:
+    """Pooled F at the best threshold, averaged over seeds; the units are pieces.
+
+    The threshold is chosen anew whenever a piece is left out, so the interval covers that choice.
+    """
+    return np.mean([f_measure(leave_one_out_totals(seed)).max(axis=-1) for seed in counts], axis=0)
+
+
+def _iteration_times(timings: pd.DataFrame) -> Cells:
+    """Each solver's seconds an iteration. The first is left out, because it holds the warm-up."""
+    ordered = timings.sort_values("iteration")
+    steps = ordered.assign(seconds=ordered.groupby(["solver", "repeat"])["seconds"].diff())
+    means = steps.groupby(["solver", "repeat"], as_index=False)["seconds"].mean()
+    return mean_cells(means, ["solver"], "repeat", "seconds")
+
+
+def _operating_point(counts: np.ndarray, gammas: np.ndarray) -> dict[str, float]:
+    """One seed's scores at its best threshold. ``counts`` is pieces x thresholds x 3."""
+    score, best = best_f(counts)
+    hits, false_alarms, misses = counts[:, best].sum(axis=0)
+    return {
+        "f": score,
+        "f_heldout_pct": heldout_f(counts) if len(counts) > 1 else np.nan,
+        "precision_pct": 100 * hits / max(hits + false_alarms, 1),
+        "recall_pct": 100 * hits / max(hits + misses, 1),
+        "gamma_db": gammas[best],
+    }
+
+
+class Report(Paper):
+    authors = "O'Hanlon and Sandler"
+    keys, order = _KEYS, _KEYS[1:]
+    score, score_name, lower_is_better = "f_pct", "frame F", False
+    measured, unit = "piano_counts", "piece"
+    tolerance = 1.0
+    claims = CLAIMS
+    given_labels = ("supervised",)
+    notices: ClassVar = {"compact": "Compact edition of the paper's MAPS data."}
+    credits: ClassVar = {"compact": _CREDIT, "official": _CREDIT}
+    open_differences: ClassVar = {
+        "Gain of HIT-NMF from 88 to 264 atoms": lambda f: f["hit", *LARGE] - f["hit", *SMALL],
+        "Gain of H-NMF from 88 to 264 atoms": lambda f: (
+            f["hellinger", *LARGE] - f["hellinger", *SMALL]
+        ),
+        "F of joint harmonic NMF": lambda f: f["harmonic", *SMALL],
+    }
+
+    def scores(self, measured: pd.DataFrame) -> Cells:
+        pieces, arrays = measured["piece"].nunique(), count_arrays(measured)
+        return Cells(
+            {key: pooled_f(cell) for key, cell in arrays.items() if cell.shape[1] == pieces}
+        )
+
+    def other_evidence(self, frames: Frames) -> dict[str, Cells]:
+        others = {}
+        if "piano_timings" in frames:
+            others["iteration_times"] = _iteration_times(frames["piano_timings"])
+        if "synthetic" in frames:
+            for name, column in (("angles", "angle_deg"), ("edges", "edge_deg")):
+                others[name] = mean_cells(frames["synthetic"], ["solver"], "seed", column)
+        return others
+
+    def tables(self, frames: Frames) -> dict[str, pd.DataFrame]:
+        """Every score is a mean over seeds. ``f_ceiling_pct`` labels the atoms from the truth."""
+        counts = frames["piano_counts"]
+        gammas, ceilings = np.unique(counts["gamma_db"]), count_arrays(counts, "truth")
+        details = []
+        for key, cell in count_arrays(counts).items():
+            seeds = pd.DataFrame([_operating_point(seed, gammas) for seed in cell])
+            ceiling = pooled_f(ceilings[key])[0] if key in ceilings else np.nan
+            details.append(
+                dict(zip(_KEYS, key, strict=True))
+                | seeds.drop(columns="f").mean().to_dict()
+                | {"f_ceiling_pct": ceiling, "seeds": len(seeds), "f_seed_sd": seeds["f"].std()}
+            )
+        table = summarise(self.scores(counts), _KEYS, "pieces", ["f_pct", "low_pct", "high_pct"])
+        return {"piano": table.merge(pd.DataFrame(details))}
+
+    def layout(self, table: pd.DataFrame) -> Layout:
+        keys = ["scope", "atoms"]
+        columns = sorted(set(table[keys].itertuples(index=False, name=None)))
+        rows = [
+            (label(solver), row_cells(table[table["solver"] == solver], keys, "f_pct", columns))
+            for solver in in_table_order(table["solver"])
+        ]
+        meaning = (
+            f"Piano frame F in %, pooled over {table['pieces'].iloc[0]} pieces at the best "
+            "threshold. A dictionary is learnt on all pieces jointly or on each piece alone."
+        )
+        if self.edition in self.credits:
+            meaning += " A note lasts until the sustain pedal lets it go."
+        headings = [
+            ("Joint" if scope == "joint" else "Each piece", f"{atoms} atoms")
+            for scope, atoms in columns
+        ]
+        return Layout(self.caption(table, meaning), list(headings), rows)
+
+    def describe(self, key: tuple) -> str:
+        return f"{label(key[0])}, {describe_column(*key[1:])}"
+
+    def protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        own = {f"piano.{name}": settings["piano"][name] for name in ("seeds", "comb", "sweep")}
+        return own | {"options.supervised": settings["options"].get("supervised")}
+
+    def is_untouched(self, key: tuple, setting: str, changed: Cells) -> bool:
+        if setting == "pieces":
+            return key[0] == "supervised" or key[1] == "piece"
+        return key[0] in ("supervised", "harmonic")  # no comb labels them

@@ -1,0 +1,90 @@
+"""The rows of a table: each a solver with its options, under the solver's name or a preset's."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.pipeline.settings import Settings, from_text
+from sparsenmf.solvers import find_solver, solver_names
+
+# These would share a folder with the workflow's own files.
+_RESERVED = {"pieces", "problems", "timings"}
+
+
+class Method(NamedTuple):
+    name: str
+    solver: str
+    summary: str
+    cost: str
+    options: dict[str, Any]  # the solver's defaults, overridden by the config
+    given: dict[str, Any]  # those that the config sets
+    labelled: bool = False
+    is_rule: bool = False
+
+
+def rule_solver_names(folder: Path) -> list[str]:
+    """The solvers that are rules: one ``<name>.smk`` each."""
+    names = sorted(path.stem for path in folder.glob("[!._]*.smk"))
+    for name in names:
+        _check_name(name, f"{folder / name}.smk", solver_names())
+    return names
+
+
+def _check_name(name: str, what: str, taken: Iterable[str]) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", str(name)) or name in {*taken, *_RESERVED}:
+        raise InputError(
+            f"{what} needs another name: one that no solver has, in lower-case letters, digits "
+            "and underscores."
+        )
+
+
+class Methods(dict[str, Method]):
+    """Methods by name. A solver's file is loaded on first use, so a broken one harms no other."""
+
+    def __init__(self, settings: Settings, rules: list[str]) -> None:
+        self._settings, self.rules = settings, rules
+        self.solver_of = {name: name for name in (*solver_names(), *rules)}
+        solvers = list(self.solver_of)
+        for name, preset in settings["presets"].items():
+            _check_name(name, f"The preset {name!r}", solvers)
+            if preset["solver"] not in solvers:
+                raise InputError(
+                    f"In presets.{name}: {unknown_name('solver', preset['solver'], solvers)}"
+                )
+            self.solver_of[name] = preset["solver"]
+
+    def check_names(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.solver_of:
+                raise unknown_name("solver", name, self.solver_of)
+
+    def names(self, rules: bool) -> list[str]:
+        """The names of the methods that are rules, or else of those that are files."""
+        return [name for name, solver in self.solver_of.items() if (solver in self.rules) == rules]
+
+    def __missing__(self, name: str) -> Method:
+        self.check_names([name])
+        solver, configured = self.solver_of[name], self._settings["options"]
+        preset = self._settings["presets"].get(name, {})
+        given = {key: value for key, value in preset.items() if key not in ("solver", "label")}
+        given = configured.get(solver, {}) | given | configured.get(name, {})
+        if solver in self.rules:
+            options = {key: from_text(value) for key, value in given.items()}
+            summary = f"The rule in {solver}.smk"
+            method = Method(name, solver, summary, "euclidean", options, given, is_rule=True)
+        else:
+            found = find_solver(solver)
+            options = dict(found.options)
+            for key, value in given.items():
+                default = found.options.get(key)
+                value = value if isinstance(default, str) else from_text(value)
+                is_whole = type(default) is float and type(value) is int
+                options[key] = float(value) if is_whole else value
+            try:
+                found.check_options(options)
+            except InputError as error:
+                raise InputError(f"In presets.{name}: {error}" if preset else str(error)) from error
+            method = Method(name, solver, found.summary, found.cost, options, given, found.labelled)
+        return self.setdefault(name, method)

@@ -1,0 +1,55 @@
+"""Call a solver from a job: checked, timed, and with its progress in the log."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.core.factorization import Factorization, factorize
+from sparsenmf.errors import InputError
+
+
+def check_learnt(solver: str, start: np.ndarray, dictionary: np.ndarray) -> None:
+    if np.array_equal(start, dictionary):
+        raise InputError(
+            f"The solver {solver} left the dictionary as it started, so there is nothing to score. "
+            "Update the factors in place, as in `dictionary[:] = ...` or `dictionary *= ...`."
+        )
+
+
+def timed(data: np.ndarray, rank: int, **arguments: Any) -> tuple[Factorization, float]:
+    """A factorization and its CPU seconds."""
+    started = time.process_time()
+    result = factorize(data, rank, **arguments)
+    return result, time.process_time() - started
+
+
+def traced(data: np.ndarray, rank: int, measure: Callable[..., Any], **arguments: Any) -> list:
+    """CPU seconds so far and ``measure(cost, dictionary, activations)`` after each iteration.
+
+    The clock stops while it measures.
+    """
+    trace = []
+    started = time.process_time()
+
+    def record(_: int, *state: Any) -> None:
+        nonlocal started
+        now = time.process_time()
+        trace.append((now - started, measure(*state)))
+        started += time.process_time() - now
+
+    factorize(data, rank, callback=record, **arguments)
+    return trace
+
+
+def log_iteration(iteration: int, cost: float, *_: np.ndarray) -> None:
+    print(f"  iteration {iteration}: cost {cost:.6g}")
+
+
+def padded(costs: list[np.ndarray]) -> np.ndarray:
+    """One row of costs a factorization, with NaN after one that stopped early."""
+    rows = np.full((len(costs), max(map(len, costs))), np.nan)
+    for row, values in zip(rows, costs, strict=True):
+        row[: len(values)] = values
+    return rows

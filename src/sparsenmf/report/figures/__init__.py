@@ -1,1 +1,0 @@
-"""The report's pictures. Only the page may depend on this package."""

@@ -1,0 +1,392 @@
+# Classify digits by their NMF features: docs/methods.md and docs/beyond-digits.md.
+
+from sparsenmf.experiments.digits.plan import CELL, SETTING
+
+DIGITS = RUN.experiments["digits"]
+DIGITS_CELL = f"digits/{{solver}}/{{cell,{CELL}}}"
+DIGITS_TIMED = f"digits/{{solver}}/timed-{{setting,{SETTING}}}"
+
+
+rule digits_images:
+    """Read the images and their labels."""
+    input:
+        DIGITS.downloads,
+    output:
+        images=f"{BASE}/digits/images.npz",
+    log:
+        f"{BASE}/logs/digits/images.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(mb=(1000 + 20 * size_mb(DIGITS.source), 0), time=(10, 0.1)),
+    params:
+        source=DIGITS.source,
+        settings=settings(edition=DIGITS.edition),
+    shell:
+        "sparsenmf-job experiments.digits.draws:store_images --source {params.source:q} "
+        "--images {output.images:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule digits_split:
+    """Draw each run's training and test images, once for all solvers."""
+    input:
+        images=rules.digits_images.output.images,
+    output:
+        splits=f"{BASE}/digits/splits.npz",
+    log:
+        f"{BASE}/logs/digits/splits.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=settings(
+            **{key: DIGITS.settings[key] for key in ("runs", "train", "test", "seed")}
+        ),
+    shell:
+        "sparsenmf-job experiments.digits.draws:split --images {input.images:q} "
+        "--splits {output.splits:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule digits_factorize:
+    """Every run of one solver at one setting."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+    output:
+        factors=f"{{tree}}/{DIGITS_CELL}/factors.npz",
+    log:
+        "{tree}/logs/digits/{solver}/{cell}/factorize.log",
+    wildcard_constraints:
+        solver=FILE_METHODS,
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((400, 10), (5, 0.1), lambda w: DIGITS.effort(DIGITS.locate(w)[1])),
+    params:
+        settings=lambda w: solver_settings(DIGITS, w, **DIGITS.size(*DIGITS.locate(w))),
+    shell:
+        "sparsenmf-job experiments.digits.solving:factorize_runs --images {input.images:q} "
+        "--splits {input.splits:q} --factors {output.factors:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule digits_problem:
+    """One run's training images and start, for another program."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+    output:
+        problem=[
+            f"{BASE}/digits/problems/j{{per_digit}}/run-{{part}}/{file}" for file in PROBLEM_FILES
+        ],
+    log:
+        f"{BASE}/logs/digits/problems/j{{per_digit}}/run-{{part}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=lambda w: settings(run=int(w.part), rank=DIGITS.rank(w.per_digit)),
+    shell:
+        "sparsenmf-job experiments.digits.external:export --images {input.images:q} "
+        "--splits {input.splits:q} --problem {output.problem:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule digits_answers:
+    """Check a program's factors for every run of one cell, and store them."""
+    input:
+        files=lambda w: cell_answers(DIGITS, w),
+    output:
+        factors=f"{{tree}}/{DIGITS_CELL}/factors.npz",
+    log:
+        "{tree}/logs/digits/{solver}/{cell}/answers.log",
+    wildcard_constraints:
+        solver=RULE_METHODS,
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(mb=(300, 1)),
+    params:
+        settings=lambda w: settings(solver=w.solver, single=False),
+    shell:
+        "sparsenmf-job pipeline.exchange:store_answers --files {input.files:q} "
+        "--factors {output.factors:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule digits_classify:
+    """The nearest-neighbour error of every run of one cell."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+        factors=earlier(DIGITS, rules.digits_factorize.output.factors),
+    output:
+        errors=f"{{tree}}/{DIGITS_CELL}/errors.npz",
+    log:
+        "{tree}/logs/digits/{solver}/{cell}/classify.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=lambda w: settings(**stage(DIGITS, w, "errors")),
+    shell:
+        "sparsenmf-job experiments.digits.scoring:classify --images {input.images:q} "
+        "--splits {input.splits:q} --factors {input.factors:q} --errors {output.errors:q} "
+        "--settings {params.settings:q} &> {log:q}"
+
+
+rule digits_controls:
+    """The same classifier on pixels, blurred pixels and principal components."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+    output:
+        table=f"{OUT}/measurements/digits_controls.tsv",
+    log:
+        f"{OUT}/logs/digits/controls.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((300, 12), (2, 0.2)),
+    params:
+        settings=settings(**DIGITS.settings["controls"]),
+    shell:
+        "sparsenmf-job experiments.digits.scoring:classify_controls --images {input.images:q} "
+        "--splits {input.splits:q} --table {output.table:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule digits_time:
+    """Time one solver at one figure setting, under each constraint."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+    output:
+        timings=f"{BASE}/{DIGITS_TIMED}/timings.npz",
+    log:
+        f"{BASE}/logs/digits/{{solver}}/timed-{{setting}}/time.log",
+    wildcard_constraints:
+        solver=FILE_METHODS,
+    conda:
+        ENVIRONMENT
+    threads: all_cores
+    resources:
+        **needs((400, 10), (5, 0.1), lambda w: DIGITS.effort(DIGITS.timed[w.solver, w.setting][0])),
+    params:
+        settings=lambda w: settings(**DIGITS.timing(w.solver, w.setting)),
+    shell:
+        "sparsenmf-job experiments.digits.solving:time_runs --images {input.images:q} "
+        "--splits {input.splits:q} --timings {output.timings:q} --threads 1 "
+        "--settings {params.settings:q} &> {log:q}"
+
+
+rule digits_answer_times:
+    """The times that a program reported, in the place of timed runs."""
+    input:
+        factors=lambda w: [
+            RUN.base.file(cell, "factors") for cell in DIGITS.timed[w.solver, w.setting]
+        ],
+    output:
+        timings=f"{BASE}/{DIGITS_TIMED}/timings.npz",
+    log:
+        f"{BASE}/logs/digits/{{solver}}/timed-{{setting}}/time.log",
+    wildcard_constraints:
+        solver=RULE_METHODS,
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=settings(**DIGITS.settings["timing"]),
+    shell:
+        "sparsenmf-job experiments.digits.external:store_times --factors {input.factors:q} "
+        "--timings {output.timings:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule digits_classify_trace:
+    """The error after each iteration of a timed run."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+        timings=rules.digits_time.output.timings,
+    output:
+        errors=f"{BASE}/{DIGITS_TIMED}/errors.npz",
+    log:
+        f"{BASE}/logs/digits/{{solver}}/timed-{{setting}}/classify.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=settings(normalize=DIGITS.settings["normalize"]),
+    shell:
+        "sparsenmf-job experiments.digits.scoring:classify_trace --images {input.images:q} "
+        "--splits {input.splits:q} --timings {input.timings:q} --errors {output.errors:q} "
+        "--settings {params.settings:q} &> {log:q}"
+
+
+rule digits_runs:
+    """Every run's error, for the run or for its variants."""
+    input:
+        errors=lambda w: files_of(measured_rows(DIGITS, w.name)),
+    output:
+        table=f"{OUT}/measurements/{{name,(sensitivity_)?digits_runs}}.tsv",
+    log:
+        f"{OUT}/logs/collect/{{name}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=lambda w: settings(cells=labels_of(measured_rows(DIGITS, w.name))),
+    shell:
+        "sparsenmf-job experiments.digits.collect:collect_runs --errors {input.errors:q} "
+        "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule digits_timings:
+    """The digit solvers' times."""
+    input:
+        timings=[
+            f"{BASE}/digits/{solver}/timed-{setting}/timings.npz"
+            for solver, setting in DIGITS.timed
+        ],
+    output:
+        table=f"{OUT}/measurements/digits_timings.tsv",
+    log:
+        f"{OUT}/logs/collect/digits_timings.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=settings(
+            cells=[[cell._asdict() for cell in cells] for cells in DIGITS.timed.values()]
+        ),
+    shell:
+        "sparsenmf-job experiments.digits.collect:collect_timings --timings {input.timings:q} "
+        "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule digits_traces:
+    """Squared error and test error against time."""
+    input:
+        timings=[
+            f"{BASE}/digits/{solver}/timed-{setting}/timings.npz"
+            for solver, setting in DIGITS.traced
+        ],
+        errors=[
+            f"{BASE}/digits/{solver}/timed-{setting}/errors.npz"
+            for solver, setting in DIGITS.traced
+        ],
+    output:
+        table=f"{OUT}/measurements/digits_traces.tsv",
+    log:
+        f"{OUT}/logs/collect/digits_traces.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=settings(
+            cells=[[cell._asdict() for cell in cells] for cells in DIGITS.traced.values()]
+        ),
+    shell:
+        "sparsenmf-job experiments.digits.collect:collect_traces --timings {input.timings:q} "
+        "--errors {input.errors:q} --table {output.table:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule digits_bases:
+    """The first run's atoms, as images."""
+    input:
+        images=rules.digits_images.output.images,
+        factors=[RUN.base.file(cell, "factors") for cell in DIGITS.pictured],
+    output:
+        bases=f"{OUT}/measurements/digits_bases.npz",
+    log:
+        f"{OUT}/logs/collect/digits_bases.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=settings(cells=[cell._asdict() for cell in DIGITS.pictured]),
+    shell:
+        "sparsenmf-job experiments.digits.collect:collect_bases --images {input.images:q} "
+        "--factors {input.factors:q} --bases {output.bases:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule beyond_digits:
+    """The test error of pooled sparse NMF parts, the paper's best cell and the controls."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+        paper=DIGITS.paper_errors,
+    output:
+        table=f"{OUT}/tables/beyond_digits.tsv",
+        protocol=f"{OUT}/tables/beyond_digits.txt",
+    log:
+        f"{OUT}/logs/beyond_digits.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((600, 40), (5, DIGITS.settings["runs"] / 20)),
+    params:
+        settings=settings(
+            method=RUN.settings["beyond"]["digits"]["method"],
+            paper_rank=DIGITS.paper_rank,
+            blur_sigma=DIGITS.settings["controls"]["blur_sigma"],
+        ),
+    shell:
+        "sparsenmf-job experiments.digits.beyond.jobs:compare --images {input.images:q} "
+        "--splits {input.splits:q} --paper {input.paper:q} --table {output.table:q} "
+        "--protocol {output.protocol:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule beyond_digits_ablation:
+    """What each step contributes, measured within the first run's training images."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+    output:
+        table=f"{OUT}/tables/beyond_digits_ablation.tsv",
+        protocol=f"{OUT}/tables/beyond_digits_ablation.txt",
+    log:
+        f"{OUT}/logs/beyond_digits_ablation.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((600, 40), (5, 0.5)),
+    params:
+        settings=settings(method=RUN.settings["beyond"]["digits"]["method"]),
+    shell:
+        "sparsenmf-job experiments.digits.beyond.jobs:ablate --images {input.images:q} "
+        "--splits {input.splits:q} --table {output.table:q} --protocol {output.protocol:q} "
+        "--settings {params.settings:q} &> {log:q}"
+
+
+rule beyond_rank:
+    """The rank that select_rank chooses, and the error at every candidate rank."""
+    input:
+        images=rules.digits_images.output.images,
+        splits=rules.digits_split.output.splits,
+        errors=list(DIGITS.rank_errors.values()),
+    output:
+        table=f"{OUT}/tables/beyond_rank.tsv",
+        protocol=f"{OUT}/tables/beyond_rank.txt",
+    log:
+        f"{OUT}/logs/beyond_rank.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((600, 20), (5, 0.5)),
+    params:
+        settings=settings(ranks=list(DIGITS.rank_errors)),
+    shell:
+        "sparsenmf-job experiments.digits.beyond.rank:compare_ranks --images {input.images:q} "
+        "--splits {input.splits:q} --errors {input.errors:q} --table {output.table:q} "
+        "--protocol {output.protocol:q} --settings {params.settings:q} &> {log:q}"

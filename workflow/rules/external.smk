@@ -1,0 +1,42 @@
+# Helpers for a solver that is a rule. docs/adding-a-solver.md shows their use.
+#
+# One job solves one problem: a part of a cell, such as one run or one piece.
+
+PROBLEM_FILES = ("data.f32", "start_dictionary.f32", "start_activations.f32")
+ANSWER_FILES = ("dictionary.f32", "activations.f32", "seconds.txt")
+ANSWER_LOG = "{tree}/logs/{paper}/{solver}/{cell}/part-{part}.log"
+RULE_METHODS = any_of(RUN.methods.names(rules=True))
+FILE_METHODS = any_of(RUN.methods.names(rules=False))
+
+
+def by_stem(folder, files):
+    return {Path(file).stem: f"{folder}/{file}" for file in files}
+
+
+def answer_files(solver):
+    """The output of the solver's rule, and of its presets: dictionary, activations and seconds."""
+    names = [name for name, its in RUN.methods.solver_of.items() if its == solver]
+    owner = f"{{paper,{any_of(RUN.experiments)}}}/{{solver,{any_of(names)}}}"
+    return by_stem(f"{{tree}}/{owner}/{{cell}}/part-{{part}}", ANSWER_FILES)
+
+
+def problem_files(wildcards):
+    """The input of the solver's rule: data, start_dictionary and start_activations."""
+    experiment = RUN.experiments[wildcards.paper]
+    folders = experiment.problems(*experiment.locate(wildcards))
+    return by_stem(folders[int(wildcards.part)], PROBLEM_FILES)
+
+
+def problem_options(wildcards):
+    """The solver's options from the config, under those that the cell sets."""
+    return dict(sorted(stage(RUN.experiments[wildcards.paper], wildcards, "factors").items()))
+
+
+def cell_answers(experiment, wildcards):
+    """For each of a cell's problems: its data and start dictionary, then the answer."""
+    setup, cell = experiment.locate(wildcards)
+    files = []
+    for part, problem in enumerate(experiment.problems(setup, cell)):
+        files += [f"{problem}/{file}" for file in PROBLEM_FILES[:2]]
+        files += [f"{setup.tree}/{cell.folder}/part-{part}/{file}" for file in ANSWER_FILES]
+    return files
