@@ -7,12 +7,12 @@ import pytest
 from scipy import stats
 from scipy.ndimage import center_of_mass, correlate
 
-from sparsenmf.beyond.digits_canvas import SIDE, draw_on_canvas
-from sparsenmf.beyond.digits_methods import PooledParts, ablations, controls
-from sparsenmf.beyond.digits_paired import paired_difference
-from sparsenmf.beyond.digits_parts import POOL_WIDTH, pooled_codes, sample_patches
 from sparsenmf.data.demo import demo_digits
 from sparsenmf.errors import InputError
+from sparsenmf.experiments.digits.beyond.canvas import SIDE, draw_on_canvas
+from sparsenmf.experiments.digits.beyond.methods import PooledParts, ablations, controls
+from sparsenmf.experiments.digits.beyond.paired import paired_difference
+from sparsenmf.experiments.digits.beyond.parts import POOL_WIDTH, pooled_codes, sample_patches
 
 SMALL = PooledParts(parts=16, patch_side=5, patches=2000, max_atoms=1, threshold=0.9, grid=4)
 

@@ -5,16 +5,14 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from sparsenmf.beyond.digits_paper import BEST_CELL
 from sparsenmf.data.demo import demo_digits
 from sparsenmf.errors import InputError
+from sparsenmf.experiments.digits.beyond.jobs import CANDIDATE, ablate, compare
+from sparsenmf.experiments.digits.beyond.rank import compare_ranks
+from sparsenmf.experiments.digits.draws import Draws, split
+from sparsenmf.experiments.digits.scoring import classify
+from sparsenmf.experiments.digits.solving import factorize_runs
 from sparsenmf.files import load_arrays, save_arrays
-from sparsenmf.pipeline.beyond_digits import CANDIDATE, ablate, compare
-from sparsenmf.pipeline.beyond_digits_rank import compare_ranks
-from sparsenmf.pipeline.stages.digits_classify import classify
-from sparsenmf.pipeline.stages.digits_draws import Draws
-from sparsenmf.pipeline.stages.digits_factorize import factorize_runs
-from sparsenmf.pipeline.stages.digits_split import split
 
 METHOD = {
     "parts": 16,
@@ -24,7 +22,7 @@ METHOD = {
     "threshold": 0.9,
     "grid": 4,
 }
-COMPARISON = {"method": METHOD, "paper_rank": 20, "paper_options": {}, "blur_sigma": 0.5}
+COMPARISON = {"method": METHOD, "paper_rank": 20, "blur_sigma": 0.5}
 
 
 def prepare(folder, images, labels, train=20, test=10):
@@ -32,6 +30,13 @@ def prepare(folder, images, labels, train=20, test=10):
     save_arrays(paths["images"], images=images, labels=labels)
     split(**paths, runs=2, train=train, test=test, seed=0)
     return paths
+
+
+def cell_errors(paths, rank):
+    factors, errors = (paths["images"].with_name(f"{name}-{rank}.npz") for name in ("f", "e"))
+    factorize_runs(**paths, factors=factors, solver="multiplicative", options={}, rank=rank, runs=2)
+    classify(**paths, factors=factors, errors=errors, normalize=True)
+    return errors
 
 
 def table_of(job, paths, **settings):
@@ -54,7 +59,7 @@ def paths(tmp_path_factory, digits):
 
 @pytest.fixture(scope="module")
 def comparison(paths):
-    return table_of(compare, paths, **COMPARISON)
+    return table_of(compare, paths, paper=cell_errors(paths, 20), **COMPARISON)
 
 
 def test_the_table_has_each_role_and_consistent_differences(comparison):
@@ -79,13 +84,8 @@ def test_raw_pixels_score_as_in_scikit_learn(paths, comparison):
     assert comparison.first_run_pct["raw_pixels"] == pytest.approx(100 - 100 * scores[0])
 
 
-def test_the_papers_row_is_the_workflows_own_cell(paths, comparison, tmp_path):
-    options = dict(BEST_CELL)
-    factors, errors = tmp_path / "factors.npz", tmp_path / "errors.npz"
-    solver = options.pop("solver")
-    factorize_runs(**paths, factors=factors, solver=solver, options=options, per_digit=2, runs=2)
-    classify(**paths, factors=factors, errors=errors)
-    expected = load_arrays(errors)["error_pct"].mean()
+def test_the_papers_row_is_the_workflows_own_cell(paths, comparison):
+    expected = load_arrays(cell_errors(paths, 20))["error_pct"].mean()
     assert comparison.error_pct["paper_multiplicative"] == pytest.approx(expected)
 
 
@@ -106,13 +106,15 @@ def test_a_few_dark_oblong_images_with_named_classes_are_told_apart(tmp_path):
         images[shift, 4:26, 10 + 9 * shift : 14 + 9 * shift] = 0.1
         images[3 + shift, 5 + 7 * shift : 9 + 7 * shift, 12:34] = 0.1
     own = prepare(tmp_path, images, np.repeat(["tall", "=flat"], 3), train=2, test=1)
-    assert table_of(compare, own, **COMPARISON).error_pct[CANDIDATE] == 0
+    assert table_of(compare, own, paper=cell_errors(own, 2), **COMPARISON).error_pct[CANDIDATE] == 0
     assert table_of(ablate, own, method=METHOD).training_error_pct[CANDIDATE] == 0
 
 
 @pytest.mark.filterwarnings("ignore:The largest rank")
 def test_the_rank_table_marks_the_choice_and_the_best(paths, comparison):
-    table = table_of(compare_ranks, paths, ranks=[20, 2, 65], runs=5, paper_options={})
+    table = table_of(
+        compare_ranks, paths, errors=[cell_errors(paths, 2), cell_errors(paths, 20)], ranks=[2, 20]
+    )
     assert table.index.tolist() == [2, 20]
     assert table.chosen.tolist() == table.best.tolist() == [False, True]
     assert table.error_pct[20] == comparison.error_pct["paper_multiplicative"]
@@ -120,4 +122,4 @@ def test_the_rank_table_marks_the_choice_and_the_best(paths, comparison):
 
 def test_ranks_that_the_images_cannot_have_are_refused(paths):
     with pytest.raises(InputError, match=r"beyond\.digits\.ranks is above 64"):
-        table_of(compare_ranks, paths, ranks=[65], runs=1, paper_options={})
+        table_of(compare_ranks, paths, errors=[], ranks=[])

@@ -1,14 +1,19 @@
 """The split, the choice of threshold, and the altered recordings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from sparsenmf.beyond.piano_protocol import PAPER_RULE, score, split
-from sparsenmf.beyond.piano_versions import VERSIONS, Take, reverberated
 from sparsenmf.data.demo import synthesise
 from sparsenmf.data.notes import Notes
 from sparsenmf.erb import FRAME_SECONDS
 from sparsenmf.errors import InputError
+from sparsenmf.experiments.piano.beyond.jobs import detect
+from sparsenmf.experiments.piano.beyond.protocol import PAPER_RULE, score, split
+from sparsenmf.experiments.piano.beyond.tables import compare
+from sparsenmf.experiments.piano.beyond.versions import VERSIONS, Take, reverberated
+from sparsenmf.experiments.piano.truth import save_truth
+from sparsenmf.files import save_arrays, write_tsv
 from sparsenmf.piano.scoring import best_f, f_measure, sweep_counts
 from sparsenmf.piano.truth import piano_roll
 
@@ -34,10 +39,28 @@ def test_the_threshold_is_the_development_pieces_even_where_another_suits_the_te
     assert found.f_test_pct < 50 and best_f(counts[1:])[0] == 100
 
 
-def test_notes_after_the_excerpt_are_not_missed():
+def test_notes_after_the_excerpt_are_not_missed(tmp_path):
     notes = Notes.from_rows([(0.2, 0.6, 60, 64), (100 * FRAME_SECONDS, 9, 62, 64)])
-    salience = piano_roll(notes, 100).astype(float)
-    assert score([salience] * 2, dict.fromkeys("ab", notes), PAPER_RULE)[:3] == (100, 100, 100)
+    matrix, truth, salience = (tmp_path / f"{name}.npz" for name in ("matrix", "truth", "salience"))
+    save_arrays(matrix, bounds=[0, 100, 200], pieces=["a", "b"])
+    save_truth(truth, [notes, notes], matrix)
+    save_arrays(salience, salience=np.tile(piano_roll(notes, 100), 2) * 1.0, final_cost=0)
+    detect(salience, truth, tmp_path / "scores.tsv", "threshold")
+    assert pd.read_csv(tmp_path / "scores.tsv", sep="\t").iloc[0, :3].tolist() == [100, 100, 100]
+
+
+def test_the_comparison_averages_seeds_and_keeps_one_cost_to_its_column(tmp_path):
+    runs = [("hit", 70.0, True), ("hit", 73.0, True), ("kl", 72.0, False)]
+    paths = [tmp_path / f"{index}.tsv" for index in range(3)]
+    for path, (_, f, _) in zip(paths, runs, strict=True):
+        write_tsv(pd.DataFrame({"f_test_pct": [f], "final_cost": [f * 10]}), path)
+    rows = [{"method": name, "role": "paper", "has_cost": has} for name, _, has in runs]
+    compare(paths, tmp_path / "t.tsv", tmp_path / "t.txt", rows, list("abcd"), 88)
+    assert (tmp_path / "t.tsv").read_text().splitlines()[1:] == [
+        "hit\tpaper\t71.5\t3.0\t715.0",
+        "kl\tpaper\t72.0\t0.0\t",
+    ]
+    assert "development (2)" in (tmp_path / "t.txt").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

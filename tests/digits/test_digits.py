@@ -4,10 +4,13 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
 
 from sparsenmf import InputError
-from sparsenmf.digits.classifier import error_pct, nearest_labels
-from sparsenmf.digits.controls import blurred_pixels, pca_features
-from sparsenmf.digits.features import pseudo_inverse_features
-from sparsenmf.digits.splits import draw_split, draw_start
+from sparsenmf.experiments.digits.classifier import error_pct, mistakes, nearest_labels
+from sparsenmf.experiments.digits.draws import draw_split, draw_start
+from sparsenmf.experiments.digits.features import (
+    blurred_pixels,
+    pca_features,
+    pseudo_inverse_features,
+)
 
 LABELS = np.repeat([3, 1, 2], 20)
 
@@ -46,7 +49,8 @@ def test_nearest_neighbours_match_exact_distances_across_blocks(offset):
 
 def test_the_error_is_the_share_of_wrong_labels():
     train, test = np.array([[0.0], [10.0]]), np.array([[1.0], [4.0], [6.0], [9.0]])
-    assert error_pct(train, np.array(["a", "b"]), test, np.array(["a", "b", "b", "b"])) == 25
+    wrong = mistakes(np.vstack([train, test]), np.array(list("ababbb")), [0, 1], [2, 3, 4, 5])
+    assert error_pct(wrong) == 25
 
 
 def test_features_recover_the_weights_and_survive_dead_and_repeated_atoms():

@@ -26,9 +26,8 @@ def test_comb_follows_the_papers_formula(bins, divide):
     strengths = []
     for fundamental in librosa.midi_to_hz(KEYS):
         nearest = [np.abs(erb.centres() - r * fundamental).argmin() for r in range(1, 11)]
-        inside = [
-            row for r, row in enumerate(nearest, 1) if row < bins and r * fundamental < 21_850
-        ]
+        # Partials count within the paper's 512 bins, also where the data has fewer.
+        inside = [row for r, row in enumerate(nearest, 1) if r * fundamental < 21_850]
         total = sum(atoms[row - 1 : row + 2].sum(0) / r**0.5 for r, row in enumerate(inside, 1))
         strengths.append(total / len(inside) if divide else total)
     np.testing.assert_array_equal(label_atoms(atoms, divide=divide), KEYS[np.argmax(strengths, 0)])

@@ -21,7 +21,6 @@ def report(tmp_path_factory):
         cells |= {(NEWCOMER, *key[1:]): value for key, value in twins.items()}
     values["scores"]["supervised", "joint", 88] = 80  # claim 20 fails
     measured = made_up.write_measurements(folder / "measurements", values)
-    config = made_up.settings() | {"run": NEWCOMER}
-    made = Report(folder, measured, config).tabulate()
+    made = Report(folder, measured).tabulate()
     made.figures = made.draw()
     return made

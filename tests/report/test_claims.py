@@ -1,17 +1,19 @@
+from copy import copy
+
 import numpy as np
 import pytest
 from support import made_up
+from support.checkout import planned_run
+from support.reporting import paper
 
-from sparsenmf.report import claims, scope
+from sparsenmf.report import claims
 from sparsenmf.report.estimates import Cells, estimate_mean
-from sparsenmf.report.measurements import read_table, read_tables
+from sparsenmf.report.tables import read_table, read_tables
 from sparsenmf.report.verdicts import TIME, AtLeast, Comparison, Evidence, positive
 
-CLAIMS = {claim.number: claim for claim in claims.CLAIMS}
-NOTHING = Evidence(made_up.FIGURE_SETTINGS, published=True)
-PUBLISHED = claims.published_evidence(
-    read_tables(made_up.PUBLISHED.iterdir()), made_up.FIGURE_SETTINGS
-)
+PAPERS = [paper("digits"), paper("piano")]
+CLAIMS = {claim.number: claim for each in PAPERS for claim in each.claims}
+PUBLISHED = read_tables(made_up.PUBLISHED.iterdir())
 ANY = ...
 
 # Ways to break each claim: the field, the cells (ANY matches all) and the factor on their values.
@@ -64,15 +66,19 @@ def evidence(field=None, patterns=(), factor=1.0, doubt=0.0, units=8):
         )
         return estimate_mean(value * (factor + doubt * swing if bent else np.ones(units)))
 
-    cells = {
+    return {
         name: Cells({key: cell(name, key, value) for key, value in values.items()})
         for name, values in made_up.true_values().items()
     }
-    return Evidence(made_up.FIGURE_SETTINGS, scatter_deg=5, **cells)
 
 
-def judge(number, measured, published=NOTHING, withheld=None):
-    return claims.judge(CLAIMS[number], measured, published, {}, withheld or {})
+def judge(number, cells, published=None, scopes=None):
+    """Judge one claim, with the cells in the place of a run's measurements."""
+    owner = copy(PAPERS[number > 11])
+    owner.scope, owner.claims = (scopes or {}).get(owner.name, owner.scope), [CLAIMS[number]]
+    scores = cells.get("scores" if owner.name == "piano" else "errors", Cells())
+    owner.evidence = lambda frames: Evidence(owner.scope, scores, cells)
+    return claims.judge_paper(owner, published or {})[0]
 
 
 def test_every_claim_is_here_and_has_a_way_to_break():
@@ -121,8 +127,10 @@ def test_a_counted_rule_is_open_while_undecided_parts_could_still_carry_it():
 
 def test_a_missing_solver_or_too_few_runs_gives_no_verdict():
     whole = evidence()
-    narrowed = Cells({key: cell for key, cell in whole.scores.items() if key[0] in ("hit", "hsc")})
-    partial = Evidence(whole.figure_settings, scores=narrowed)
+    narrowed = Cells(
+        {key: cell for key, cell in whole["scores"].items() if key[0] in ("hit", "hsc")}
+    )
+    partial = {"scores": narrowed}
     judged = {number: judge(number, partial) for number in CLAIMS}
     assert [number for number, one in judged.items() if one.verdict != "inconclusive"] == [17]
     assert judged[16].note == "This run lacks 3 of its 7 comparisons."
@@ -131,23 +139,20 @@ def test_a_missing_solver_or_too_few_runs_gives_no_verdict():
 
 
 @pytest.mark.parametrize(
-    ("paper", "change", "unjudged"),
+    ("name", "change", "unjudged"),
     [
         ("digits", {"edition": "demo"}, set(range(1, 12))),
         ("digits", {"train": 100}, set(range(1, 12))),
         ("piano", {"edition": "demo"}, set(range(12, 23))),
         ("piano", {"pieces": 3}, set(range(12, 23)) - {21}),
-        ("piano", {"pieces": ["a", "b", "c"]}, set(range(12, 23)) - {21}),
+        ("piano", {"pieces": ["alb_se2"]}, set(range(12, 23)) - {21}),
         ("piano", {"seconds": 5}, set(range(12, 23)) - {21}),
         ("piano", {"seconds": None}, set()),
-        ("piano", {"edition": "own", "pieces": 3}, set()),
     ],
 )
-def test_demo_or_cut_down_data_gives_no_verdict(paper, change, unjudged):
-    config, sound = made_up.settings(), evidence()
-    config[paper] |= change
-    withheld = scope.judging_rules(config)["withheld"]
-    judged = [judge(number, sound, withheld=withheld) for number in CLAIMS]
+def test_demo_or_cut_down_data_gives_no_verdict(name, change, unjudged):
+    scopes = {name: planned_run({"run": "x", "papers": [name], name: change}).papers[name].scope}
+    judged = [judge(number, evidence(), scopes=scopes) for number in CLAIMS]
     assert {one.claim.number for one in judged if one.verdict != "holds"} == unjudged
     table = claims.comparisons_table(judged)
     assert (table.loc[table["number"].isin(unjudged), "verdict"] == "inconclusive").all()
@@ -169,7 +174,7 @@ def test_the_rules_on_the_published_tables():
 
 
 def test_each_effect_stated_in_prose_belongs_to_a_comparison():
-    labels = {one.label for claim in CLAIMS.values() for one in claim.rule(NOTHING).comparisons()}
+    labels = {one.label for number in CLAIMS for one in judge(number, {}).rule.comparisons()}
     assert set(read_table(made_up.PUBLISHED / "effects.tsv")["comparison"]) <= labels
 
 

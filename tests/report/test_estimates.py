@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 from support import made_up
 
+from sparsenmf.experiments.piano.report import _iteration_times, pooled_f
 from sparsenmf.piano.scoring import best_f
 from sparsenmf.report.estimates import estimate_mean, interval
-from sparsenmf.report.measurements import iteration_times, pooled_f
 
 
 @pytest.mark.parametrize("count", [2, 3, 20])
@@ -46,5 +46,5 @@ def test_intervals_over_pieces_cover_the_true_difference_in_f_95_times_in_100():
 
 
 def test_time_an_iteration_leaves_the_warm_up_out():
-    times = iteration_times(made_up.frames(made_up.true_values())["piano_timings"])
+    times = _iteration_times(made_up.frames(made_up.true_values())["piano_timings"])
     assert times["kl_cd",][0] == pytest.approx(3, rel=0.02)

@@ -4,10 +4,12 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from PIL import Image
 
+from sparsenmf.experiments.digits import figures as digits
+from sparsenmf.experiments.piano import figures as piano
 from sparsenmf.files import load_arrays
-from sparsenmf.report.figures import digits, piano, style
-from sparsenmf.report.measurements import read_table, read_tables
-from sparsenmf.report.papers import LABELS
+from sparsenmf.report import style
+from sparsenmf.report.names import LABELS
+from sparsenmf.report.tables import read_table, read_tables
 
 SETTING = (5, 7, 5)
 
@@ -70,3 +72,15 @@ def test_a_saved_picture_carries_the_notice_and_repeats_byte_for_byte(tmp_path):
         style.save(figure, "Demo data", *files[-1])
         assert "Demo data" in texts(figure)
     assert [path.read_bytes() for path in files[0]] == [path.read_bytes() for path in files[1]]
+
+
+def test_each_cost_has_an_axis_of_its_own(report):
+    timings = read_table(report.measured["piano_timings"])
+    names = {"kl": "kl", "kl_cd": "kl", "hellinger": "hellinger"}
+    costs = timings["solver"].map(names).fillna("hellinger, delta 0.02")
+    panels = piano.cost_against_time(timings.assign(cost_name=costs)).axes
+    assert {axes.get_title(): len(axes.lines) for axes in panels} == {
+        "KL divergence": 2,
+        "Hellinger distance": 1,
+        "Hellinger distance, delta 0.02": 1,
+    }

@@ -11,8 +11,7 @@ from support import made_up
 from support.reporting import Report
 
 from sparsenmf.files import write_tsv
-from sparsenmf.report import extras
-from sparsenmf.report.measurements import read_table
+from sparsenmf.report.tables import read_table
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -39,12 +38,6 @@ def words(page):
     )
 
 
-def sealed(report, name, files):
-    seal = report.folder / f"{name}.seal"
-    extras.write_seal(seal, "conditions", report.results)
-    return {name: [str(path) for path in (seal, *files)]}
-
-
 @pytest.fixture(scope="module")
 def extra_results(report, newcomer):
     counts = made_up.piano_counts({("hit", "joint", 88): 76, ("hit", "joint", 264): 74})
@@ -58,14 +51,13 @@ def extra_results(report, newcomer):
         table,
     )
     protocol.write_text("Label-free transcription\nTuned on <b>other</b> pieces.\n", "utf-8")
-    sensitivity = sealed(report, "sensitivity", report.sensitivity(varied))
-    return sensitivity | sealed(report, "beyond", [table, protocol])
+    return [*report.sensitivity(varied), table, protocol]
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 @pytest.mark.parametrize("width", [340, 1200])
 def test_the_page_in_a_browser(report, extra_results, newcomer, tmp_path, width):
-    page, _ = report.page(report.figures, extra_results)
+    page, _ = report.page(report.figures, extra_results, run=newcomer)
     probe = tmp_path / "probe.html"
     probe.write_text(PROBE.format(width=width, page=html.escape(page)), encoding="utf-8-sig")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
@@ -91,18 +83,12 @@ def test_the_overview_and_the_summary_follow_the_tables(report):
     assert "Not measured for the present settings" in page and "Beyond the papers" not in page
 
 
-def test_flips_and_beyond_tables_show_only_beside_the_results_they_were_sealed_with(
-    report, extra_results, tmp_path
-):
+def test_flips_and_beyond_tables_show_as_text(report, extra_results):
     page, summary = report.page([], extra_results)
     assert "Flips to “fails” with hit.warmup=10." in words(page)
     assert "claim 16 flips: fails with hit.warmup=10." in summary
     assert "Tuned on <b>other</b> pieces." in words(page)
     assert "+ onsets2.0e-5077.5" in words(page) and "'+" not in words(page)
-    for name in extra_results:
-        extras.write_seal(tmp_path / name, "conditions", report.results[:1])
-    stale = {name: [tmp_path / name, *files[1:]] for name, files in extra_results.items()}
-    assert report.page([], stale) == report.page([])
 
 
 def test_the_page_says_where_it_leaves_the_reference(report, tmp_path):
@@ -110,32 +96,43 @@ def test_the_page_says_where_it_leaves_the_reference(report, tmp_path):
     digits.loc[0, "error_pct"] += 0.6
     write_tsv(digits, tmp_path / "digits.tsv")
     write_tsv(claims.assign(verdict="holds"), tmp_path / "claims.tsv")
-    files = [tmp_path / "digits.tsv", tmp_path / "claims.tsv", report.table("piano")]
+    (tmp_path / "run.json").write_text(json.dumps(report.record()))
+    files = [*tmp_path.iterdir(), report.table("piano")]
     text = words(report.page([], reference=files)[0])
     assert f"Does not match the reference results: 1 of {len(digits)} cells" in text
     assert "Matches the reference results: 33 of their 33 cells" in text
     assert "The verdict on claim 20 is “fails” here and “holds” in the reference" in text
 
 
-@pytest.mark.parametrize("edition", ["demo", "own"])
-def test_other_data_shows_no_published_figure(report, tmp_path, edition):
-    config = made_up.settings(digits=edition, piano=edition)
-    other = Report(tmp_path, report.measured, config).tabulate()
-    page, summary = other.page([])
+DEMO = {"run": "demo", "digits": {"edition": "demo"}, "piano": {"edition": "demo"}}
+DEMO["digits"] |= {name: {"constraints": []} for name in ("table", "extra")}
+DEMO["digits"]["figures"] = {"settings": [{"inner": 5, "outer": 7, "per_digit": 5}]}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [DEMO, {"digits": {"train": 200}, "piano": {"pieces": 3, "seconds": 10}}],
+    ids=["demo", "cut down"],
+)
+def test_another_protocol_is_compared_with_neither_paper_nor_reference(report, tmp_path, changes):
+    other = Report(tmp_path, report.measured, changes).tabulate()
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/run.json").write_text(json.dumps(report.record()))
+    page, summary = other.page([], reference=[*report.tables, tmp_path / "theirs/run.json"])
     claims = read_table(other.table("claims"))
     assert claims[["published_effect", "published_verdict"]].isna().all(axis=None)
     assert all(read_table(path)["published_pct"].isna().all() for path in other.results)
-    assert not re.search(r"published \d|Published|own table", words(page))
-    assert (set(claims["verdict"]) == {"inconclusive"}) == (edition == "demo")
-    notice = "Demo data" if edition == "demo" else "Your own data"
-    assert notice in page and notice in summary
+    assert read_table(other.table("agreement")).empty
+    assert not re.search(r"published \d|Published|own table|atch(es)? the reference", words(page))
+    assert words(page).count("Not compared with the reference results") == 4
+    assert ("Demo data" in page) == ("Demo data" in summary) == (changes is DEMO)
 
 
 def test_a_narrowed_run_of_one_paper_judges_only_what_it_ran(tmp_path):
     scores = {k: v for k, v in made_up.true_values()["scores"].items() if k[0] in ("hit", "hsc")}
     counts = tmp_path / "piano_counts.tsv"
     write_tsv(made_up.piano_counts(scores, seeds=(0, 1)), counts)
-    config = made_up.settings() | {"papers": ["piano"], "solvers": ["hit", "hsc"]}
+    config = {"papers": ["piano"], "solvers": ["hit", "hsc"]}
     text = words(Report(tmp_path, {"piano_counts": counts}, config).tabulate().page([])[0])
     assert "1 holds, 0 fail and 0 are inconclusive; this run cannot judge the other 10." in text
     assert "narrowed to hit, hsc" in text and "Not in this run: Digits" in text

@@ -1,21 +1,20 @@
 import pandas as pd
 import pytest
 from support import made_up
+from support.reporting import paper
 
-from sparsenmf.report import claims
 from sparsenmf.report.sensitivity import sensitivity_tables
-from sparsenmf.report.verdicts import Evidence
 
 VALUES = made_up.true_values()
 FRAMES = made_up.frames(VALUES)
-DEFAULT = claims.measured_evidence(FRAMES, made_up.FIGURE_SETTINGS, 5)
 SMALL, LARGE = ("hit", "joint", 88), ("hit", "joint", 264)
 
 
 def judged(stem, variants, withheld=None):
     rows = pd.concat(frame.assign(variant=name) for name, frame in variants.items())
     frames = FRAMES | {f"sensitivity_{stem}": rows}
-    verdicts, *others = sensitivity_tables(frames, DEFAULT, Evidence([]), withheld or {})
+    papers = [paper(name, withheld=withheld or {}) for name in ("digits", "piano")]
+    verdicts, *others = sensitivity_tables(papers, frames)
     return verdicts.set_index("number"), *others
 
 
@@ -48,7 +47,7 @@ def test_a_variant_with_both_sizes_can_flip_the_gain():
     verdicts, _, gaps = judged("piano_counts", variant)
     assert flips(verdicts) == {16: "fails"}
     assert gaps.iloc[-1]["measured"] == pytest.approx(-2, abs=0.3)
-    assert flips(judged("piano_counts", variant, {"piano": "Demo."})[0]) == {}
+    assert flips(judged("piano_counts", variant, {"data": "Demo."})[0]) == {}
 
 
 def test_a_verdict_lost_only_to_fewer_pieces_has_not_flipped():

@@ -1,16 +1,21 @@
 """A scratch copy of the checkout in which tests run the real Snakefile."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 import yaml
 from snakemake.utils import update_config
+
+from sparsenmf.experiments import experiment_names, part_of
+from sparsenmf.pipeline.run import Run
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 _COPIED = ("Snakefile", "config", "environment.yml", "examples", "profiles", "src", "workflow")
@@ -53,6 +58,17 @@ def merged_config(*layers, files=("config", "demo")):
     for layer in (*shipped, *layers):
         update_config(config, yaml.safe_load(yaml.safe_dump(layer)))
     return config
+
+
+def planned_run(changes=None, files=("config",)):
+    """The plan of the default run with ``changes``. Tests only read it."""
+    return _planned_run(json.dumps(changes or {}), files)
+
+
+@cache
+def _planned_run(changes, files):
+    plans = {name: part_of(name, "plan").Plan for name in experiment_names()}
+    return Run(merged_config(json.loads(changes), files=files), REPOSITORY, plans)
 
 
 class Checkout:
@@ -107,6 +123,15 @@ class Checkout:
             raise
         assert (process.returncode == 0) == succeeds, output[-6000:]
         return output
+
+    def log(self):
+        """Snakemake's whole log of the last run."""
+        return max(self.root.glob(".snakemake/log/*.log")).read_text()
+
+    def ran(self, *arguments, **options):
+        """Run Snakemake and return the jobs that it started."""
+        self.run(*arguments, **options)
+        return jobs_in(self.log())
 
     def planned(self, *arguments, **options):
         """The jobs of a dry run."""

@@ -1,18 +1,21 @@
 """Made-up measurements in which every claim holds, for tests to bend and to report on."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from sparsenmf import erb
+from sparsenmf.experiments.digits.names import COLUMNS as DIGIT_COLUMNS
+from sparsenmf.experiments.piano.names import COLUMNS as PIANO_COLUMNS
 from sparsenmf.files import save_arrays, write_tsv
-from sparsenmf.report.papers import DIGIT_COLUMNS, KEYS, PIANO_COLUMNS
 
 ROOT = Path(__file__).resolve().parents[2]
 PUBLISHED = ROOT / "config" / "published"
+KEYS = {
+    "digits": ["solver", "constraint", "inner", "outer", "per_digit"],
+    "piano": ["solver", "scope", "atoms"],
+}
 FIGURE_SETTINGS = [(5, 7, 5), (5, 7, 7)]
 GAMMAS = np.arange(-45.0, -14, 5)
 BEST_GAMMA = -30
@@ -41,7 +44,7 @@ PIANO_ROWS = {
 
 
 def true_values():
-    """The value of every cell, by the field of Evidence that holds it."""
+    """The value of every cell, by the kind of evidence."""
     errors, times = {}, {}
     for solver, (error, rise, seconds) in DIGIT_SOLVERS.items():
         for setting in [*DIGIT_COLUMNS, *FIGURE_SETTINGS]:
@@ -156,24 +159,3 @@ def write_measurements(folder, values):
     for stem, stored in arrays.items():
         save_arrays(folder / f"{stem}.npz", **stored)
     return {path.stem: path for path in folder.iterdir()}
-
-
-def settings(**editions):
-    config = yaml.safe_load((ROOT / "config" / "config.yaml").read_text(encoding="utf-8"))
-    for paper, edition in editions.items():
-        config[paper]["edition"] = edition
-    return config
-
-
-def write_record(path, config):
-    editions = {paper: config[paper]["edition"] for paper in config["papers"]}
-    record = {
-        "run": config["run"],
-        "demo": "demo" in editions.values(),
-        "editions": editions,
-        "narrowed": config["solvers"],
-        "settings": config,
-        "commit": None,
-    }
-    path.write_text(json.dumps(record), encoding="utf-8")
-    return path

@@ -1,69 +1,74 @@
 """Run the report's jobs on a folder of measurements, in the way that its rules do."""
 
-from support.made_up import PUBLISHED, ROOT, write_record
+import json
 
-from sparsenmf.pipeline.report import write_paper_tables
-from sparsenmf.pipeline.report_claims import judge_claims, judge_sensitivity
-from sparsenmf.pipeline.report_figures import draw_figures
-from sparsenmf.pipeline.report_page import write_page
-from sparsenmf.report import scope
-from sparsenmf.report.papers import PAPER_EDITIONS
+from support.checkout import planned_run
+from support.made_up import PUBLISHED, ROOT
 
-COSTS = {"kl": "kl", "kl_cd": "kl"} | dict.fromkeys(
-    ["hellinger", "hellinger_cd", "hit"], "hellinger"
-)
+from sparsenmf.experiments import part_of, reporting
+
+
+def paper(name, **scope):
+    """A paper's part in the report of the default run, with changes to its scope."""
+    return part_of(name, "report").Report(name, planned_run().papers[name].scope | scope)
 
 
 class Report:
-    def __init__(self, folder, measured, config):
-        self.folder, self.measured, self.config = folder, measured, config
-        self.editions = {paper: config[paper]["edition"] for paper in config["papers"]}
-        self.published = [
-            PUBLISHED / f"{paper}.tsv"
-            for paper, edition in self.editions.items()
-            if edition in PAPER_EDITIONS
-        ]
-        self.results = [self.table(paper) for paper in self.editions]
+    def __init__(self, folder, measured, changes=None, labels=None):
+        self.folder, self.measured, self.labels = folder, measured, labels or {}
+        self.run = planned_run(changes)
+        self.scopes = {name: dict(each.scope) for name, each in self.run.papers.items()}
+        self.results = [self.table(name) for name in self.scopes]
         self.tables = []
+
+    @property
+    def sources(self):
+        followed = [name for name, scope in self.scopes.items() if not scope["departure"]]
+        return [*self.measured.values(), *(PUBLISHED / f"{n}.tsv" for n in [*followed, "effects"])]
 
     def table(self, name, suffix=".tsv"):
         return self.folder / "tables" / f"{name}{suffix}"
 
     def tabulate(self):
-        measured = list(self.measured.values())
-        for paper, edition in self.editions.items():
-            names = [paper, *(["digits_controls", "digits_times"] if paper == "digits" else [])]
-            self.tables += map(self.table, names)
-            files = [*map(self.table, names), self.table(paper, ".md"), self.table(paper, ".tex")]
-            write_paper_tables(paper, edition, measured, files, self.published)
+        (self.folder / "tables").mkdir(exist_ok=True)
+        for name, scope in self.scopes.items():
+            tables = list(map(self.table, self.run.papers[name].tables))
+            files = [*tables, self.table(name, ".md"), self.table(name, ".tex")]
+            reporting.tabulate(self.sources, files, {name: scope}, self.labels)
+            self.tables += tables
         judged = [self.table(name) for name in ("claims", "comparisons", "agreement")]
-        rules, effects = scope.judging_rules(self.config), PUBLISHED / "effects.tsv"
-        judge_claims(measured, self.results, effects, rules, *judged, self.published)
+        reporting.judge_claims(self.sources, self.results, judged, self.scopes, self.labels)
         self.tables += judged
         return self
 
     def sensitivity(self, *varied):
         files = [self.table(f"sensitivity{part}") for part in ("", "_cells", "_gaps")]
-        rules = scope.judging_rules(self.config)
-        judge_sensitivity([*self.measured.values(), *varied], rules, files, self.published)
+        reporting.judge_sensitivity([*self.sources, *varied], files, self.scopes, self.labels)
         return files
 
     def draw(self):
         figures, sources = [], [*self.measured.values(), *self.tables]
-        for paper, edition in self.editions.items():
-            names = scope.figure_names(paper, self.config, self.measured, bool(self.published))
-            files = [self.folder / "figures" / f"{name}.png" for name in names]
-            detail = scope.digit_figures(self.config) if paper == "digits" else COSTS
-            draw_figures(paper, edition, detail, sources, files)
+        (self.folder / "figures").mkdir(exist_ok=True)
+        for name, scope in self.scopes.items():
+            names = self.run.papers[name].figures + [f"{name}_agreement"] * (not scope["departure"])
+            files = [self.folder / "figures" / f"{each}.png" for each in names]
+            reporting.draw(sources, files, {name: scope}, self.labels)
             figures += files
         return figures
 
-    def page(self, figures, extras=None, reference=()):
+    def record(self):
+        record = self.run.record() | {"commit": None}
+        for path in self.results:
+            solvers = {line.partition("\t")[0] for line in path.read_text().splitlines()}
+            record["solvers"] = {name: {"options": {}} for name in solvers} | record["solvers"]
+        return record
+
+    def page(self, figures, extras=(), reference=(), **record):
         """The text of the page and of the summary."""
-        names = [path.stem.rstrip("12") if "digits" in path.stem else path.stem for path in figures]
-        captions = [ROOT / "workflow" / "report" / f"{name}.rst" for name in names]
-        record = write_record(self.folder / "run.json", self.config)
-        files = self.folder / "report.html", self.folder / "summary.md"
-        causes = PUBLISHED / "causes.tsv"
-        write_page(record, self.tables, figures, captions, causes, extras or {}, *files, reference)
+        (self.folder / "run.json").write_text(json.dumps(self.record() | record))
+        sources = [self.folder / "run.json", *self.tables, *figures, *extras]
+        sources += [*(ROOT / "workflow" / "report").iterdir(), PUBLISHED / "causes.tsv"]
+        files = [self.folder / "report.html", self.folder / "summary.md"]
+        absent = self.run.absent_papers
+        reporting.write_page(sources, list(reference), files, self.scopes, self.labels, absent)
         return [path.read_text(encoding="utf-8") for path in files]

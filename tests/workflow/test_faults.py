@@ -3,20 +3,19 @@
 import hashlib
 import os
 import re
+import shutil
 import signal
 import threading
 import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from support.checkout import jobs_in
-
 TABLES = [f"results/demo/tables/{paper}.tsv" for paper in ("digits", "piano")]
 
 
 def kill_during(checkout, rule, how):
     """Signal the whole run during its second job of ``rule``; return the jobs that finished."""
-    process = checkout.start(*TABLES, cores=1)
+    process = checkout.start(*TABLES, "--printshellcmds", cores=1)
     seen = ""
     for line in process.stdout:
         seen += line
@@ -44,7 +43,7 @@ def test_a_run_on_one_core_killed_twice_resumes_to_the_tables_of_two_cores(finis
     stray.write_bytes(b"half")
 
     fresh.run("--unlock")
-    after = {file for files in jobs_in(fresh.run(*TABLES, cores=1)).values() for file in files}
+    after = {file for files in fresh.ran(*TABLES, cores=1).values() for file in files}
     assert not before & between and not (before | between) & after
     assert not list(fresh.results.rglob(".partial-*"))
     for table in (*TABLES, "results/demo/measurements/piano_counts.tsv"):
@@ -58,20 +57,28 @@ def test_a_failing_solver_is_named_and_leaves_the_others_usable(done):
     )
     solvers = ["broken", "gpsr_bb", "opl"]
     done.configure({"papers": ["digits"], "digits": {"solvers": solvers, "timing": {"repeats": 0}}})
-    ending = done.run("tables", succeeds=False, cores=1)[-1500:]
+    ending = done.run("tables", succeeds=False, cores=1)
+    assert len(ending.splitlines()) < 50
     assert "Error: Solver broken left negative" in ending and "Traceback" not in ending
-    assert not list(done.results.glob("digits/broken/*/*"))
+    assert not list(done.results.glob("digits/broken/*/*.npz"))
 
     hint = re.search(r"--config (solvers=\S+)", ending)[1]
     assert hint == "solvers=gpsr_bb,opl"
-    jobs = jobs_in(
-        done.run("results/demo/only/digits+gpsr_bb+opl/tables/digits.tsv", "--config", hint)
-    )
+    jobs = done.ran("results/demo/only/digits+gpsr_bb+opl/tables/digits.tsv", "--config", hint)
     assert "digits_factorize" not in jobs
     assert set(done.table("only/digits+gpsr_bb+opl/tables/digits.tsv")["solver"]) == {
         "gpsr_bb",
         "opl",
     }
+
+
+def test_a_solver_with_a_syntax_error_is_named_and_harms_no_other(done):
+    (done.root / "src/sparsenmf/solvers/typo.py").write_text("COST = 'kl'\ndef solve(:\n")
+    assert done.planned() == {}
+    done.configure({"piano": {"solvers": ["hit", "typo"]}})
+    output = done.run(succeeds=False)
+    assert re.search(r"^Error: .*typo\.py.*\b2\b", output, re.M) and "Traceback" not in output
+    assert "tabulate_piano" in done.planned("--config", "solvers=hit")
 
 
 def test_a_misspelt_setting_gets_one_line_and_starts_nothing(fresh):
@@ -106,3 +113,8 @@ def test_a_download_is_checked_kept_and_checked_again(fresh, tmp_path):
 
     fresh.append("src/sparsenmf/data/fetch.py")
     assert fresh.planned("data", "--config", f"mirror={served.parents[1]}") == {}
+    kept.write_bytes(b"goo")
+    assert "reason: wrong checksum" in fresh.run("data", "--dry-run")
+    kept.write_bytes(b"good")
+    shutil.rmtree(kept.with_name(".stamps"))
+    assert fresh.planned("data") == {}

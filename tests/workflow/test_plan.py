@@ -2,13 +2,14 @@
 
 import csv
 
+import numpy as np
 import pytest
-from support.checkout import REPOSITORY, merged_config
+import soundfile
+from support.checkout import REPOSITORY, planned_run
 
 from sparsenmf import InputError
-from sparsenmf.pipeline.plan import digits, piano
-from sparsenmf.pipeline.plan.run import make_plan
-from sparsenmf.pipeline.plan.solvers import rule_solver_names
+from sparsenmf.experiments.digits.plan import Cell
+from sparsenmf.pipeline.methods import rule_solver_names
 
 
 @pytest.fixture(autouse=True)
@@ -16,8 +17,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def plan(changes=None):
-    return make_plan(merged_config(changes or {}, files=["config"]), REPOSITORY)
+plan = planned_run
 
 
 def published(paper, fields):
@@ -26,19 +26,20 @@ def published(paper, fields):
 
 
 def test_the_default_run_has_every_published_cell():
-    base = plan().base
+    base, (digits, piano) = plan().base, plan().papers.values()
     table = {tuple(map(str, cell)) for cell in digits.grid(base, "table")}
-    assert table == published("digits", digits.DigitsCell._fields) and len(table) == 96
+    assert table == published("digits", Cell._fields) and len(table) == 96
     assert len(digits.cells(base)) == 96 + 6 + 18 + 2
     cells = {tuple(map(str, cell[:3])) for cell in piano.cells(base)}
     newton = {("kl_cd", "joint", "88"), ("hellinger_cd", "joint", "88")}
     assert cells - newton == published("piano", ("solver", "scope", "atoms")) and len(cells) == 29
-    assert len(base.pieces) == 19
+    assert len(piano.pieces(base)) == 19
 
 
 def test_every_default_variant_changes_something():
     default = plan()
-    assert len(default.variants) > 15 and not default.idle_variants()
+    assert sum(len(paper.variants) for paper in default.papers.values()) > 15
+    assert not default.idle_variants
 
 
 def test_variants_that_change_nothing_are_named():
@@ -47,7 +48,7 @@ def test_variants_that_change_nothing_are_named():
         {"setting": "options.hit.delta", "values": [0.1], "cells": ["joint-246"]},
         {"setting": "options.opl.inner", "values": [2]},
     ]
-    idle = plan({"sensitivity": entries}).idle_variants()
+    idle = plan({"sensitivity": entries}).idle_variants
     assert idle == ["hit.warmup=30", "hit.delta=0.1", "opl.inner=2"]
 
 
@@ -57,9 +58,9 @@ def test_one_paper_alone_leaves_the_report_of_both_in_place():
 
 
 def test_the_demo_lists_every_solver_and_downloads_nothing():
-    demo = make_plan(merged_config(), REPOSITORY)
-    assert demo.base.names == plan().base.names
-    assert demo.out == "results/demo" and not demo.record()["data"]
+    demo = plan(files=("config", "demo"))
+    assert demo.solvers == plan().solvers
+    assert demo.out == "results/demo" and not any(paper.data for paper in demo.papers.values())
 
 
 def test_values_as_the_command_line_and_yaml_leave_them_mean_the_same():
@@ -67,7 +68,7 @@ def test_values_as_the_command_line_and_yaml_leave_them_mean_the_same():
     typed |= {"options": {"psop": {"regularization": 1e-7}}, "solvers": ["hit", "psop"], "run": "7"}
     text = {"piano": {"seconds": "10", "seeds": "1,2", "comb": {"divide": "false"}}}
     text |= {"options": {"psop": {"regularization": "1e-7"}}, "solvers": "PSOP, hit,", "run": 7}
-    assert repr(plan(text).base.solvers) == repr(plan(typed).base.solvers)
+    assert repr(plan(text).record()["solvers"]) == repr(plan(typed).record()["solvers"])
     assert repr(plan(text).base.settings["piano"]) == repr(plan(typed).base.settings["piano"])
     assert plan(text).out == "results/7/only/hit+psop"
 
@@ -110,6 +111,18 @@ def variant(setting, value):
         ({"run": "x", "piano": {"edition": "own"}}, "Set piano.path"),
         ({"run": "x", "piano": {"path": "music"}}, "Set the edition to own"),
         ({"run": "x", "piano": {"edition": "own", "path": "music"}}, "music"),
+        ({"presets": {"hit": {"solver": "hit"}}}, "preset 'hit' needs another name"),
+        ({"presets": {"a": {"solver": "hitt"}}}, "presets.a: Unknown solver 'hitt'"),
+        ({"presets": {"a": {"delta": 1}}}, "presets.a is not valid.*needs a solver"),
+        (
+            {"presets": {"a": {"solver": "hit", "detla": 1}}, "piano": {"solvers": ["a"]}},
+            "presets.a: Unknown hit option 'detla'",
+        ),
+        (
+            {"presets": {"a": {"solver": "opl", "constraint": 2}}, "digits": {"solvers": ["a"]}},
+            "presets.a.constraint would have no effect",
+        ),
+        ({"beyond": {"piano": {"candidates": ["hitt"]}}}, "Unknown solver 'hitt'"),
         ({"mirror": "nowhere"}, "mirror nowhere is neither"),
         (variant("options.hit.detla", 1), "variant hit.detla=1: Unknown hit option"),
         (variant("piano.comb.partials", 0), "variant piano.comb.partials=0: .*not valid"),
@@ -122,18 +135,57 @@ def test_a_bad_setting_is_named(changes, message):
         plan(changes)
 
 
-def test_a_damaged_download_that_is_already_there_is_refused(tmp_path):
-    (tmp_path / "data/usps").mkdir(parents=True)
-    (tmp_path / "data/usps/usps_all.mat").write_bytes(b"another edition")
-    with pytest.raises(InputError, match=r"usps_all\.mat does not have the checksum.*Delete it"):
-        plan()
+@pytest.mark.parametrize("frames", [None, 0])
+def test_an_empty_recording_is_named_before_any_job(tmp_path, frames):
+    (tmp_path / "music").mkdir()
+    (tmp_path / "music/hush.tsv").write_text("OnsetTime\tOffsetTime\tMidiPitch\n0\t1\t60\n")
+    (tmp_path / "music/hush.wav").touch()
+    if frames is not None:
+        soundfile.write(tmp_path / "music/hush.wav", np.zeros(frames), 16_000)
+    with pytest.raises(InputError, match=r"hush\.wav"):
+        plan({"run": "mine", "piano": {"edition": "own", "path": str(tmp_path / "music")}})
+
+
+def test_an_option_that_the_cells_override_is_named():
+    run = plan({"papers": ["digits"], "digits": {"solvers": ["kl", "opl"]}})
+    assert run.notices == [
+        "options.kl.iterations would have no effect on digits: each cell sets it."
+    ]
+
+
+def test_a_preset_is_its_solver_with_its_own_options_over_the_configured_ones():
+    presets = {
+        "tight": {"solver": "hit", "delta": "0.04"},
+        "warm": {"solver": "scwa", "warm": True},
+    }
+    changes = {"presets": presets, "options": {"hit": {"warmup": 7}, "tight": {"iterations": 3}}}
+    run = plan(changes | {"piano": {"solvers": ["hit", "tight"]}, "digits": {"solvers": ["warm"]}})
+    hit, tight = run.methods["hit"], run.methods["tight"]
+    assert tight.solver == "hit" and hit.options["delta"] == 0.02
+    assert tight.options == hit.options | {"delta": 0.04, "iterations": 3, "warmup": 7}
+    cell = run.papers["digits"].cells(run.base)[0]
+    assert cell.folder.startswith("digits/warm/") and cell.stages(run.base)["factors"]["warm"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "differs"),
+    [
+        ({"digits": {"runs": 3}, "piano": {"pieces": 19, "seeds": [4]}}, False),
+        ({"digits": {"train": 200}, "piano": {"pieces": 3}}, True),
+        ({"digits": {"test": 50}, "piano": {"seconds": None}}, True),
+    ],
+)
+def test_a_departure_from_a_papers_protocol_is_seen(changes, differs):
+    assert [bool(each.scope["departure"]) for each in plan(changes).papers.values()] == [
+        differs
+    ] * 2
 
 
 def test_a_recording_without_labels_is_named_before_any_job(tmp_path):
     (tmp_path / "music").mkdir()
     (tmp_path / "music/lonely.wav").touch()
     with pytest.raises(InputError, match="lonely"):
-        plan({"run": "mine", "piano": {"edition": "own", "path": "music"}})
+        plan({"run": "mine", "piano": {"edition": "own", "path": str(tmp_path / "music")}})
 
 
 @pytest.mark.parametrize("name", ["hit", "My Solver", "problems"])

@@ -58,7 +58,7 @@ def test_an_option_of_hit_reruns_only_hit(done):
 def test_an_early_target_leaves_the_record_of_the_tables_alone(done):
     done.configure({"options": {"hit": {"delta": 0.03}}})
     before = (done.results / "run.json").read_text()
-    assert jobs_in(done.run("preprocess")) == {"target_record": {"records/preprocess.json"}}
+    assert done.ran("preprocess") == {"target_record": {"records/preprocess.json"}}
     assert (done.results / "run.json").read_text() == before
     record = json.loads((done.results / "records/preprocess.json").read_text())
     assert record["solvers"]["hit"]["options"]["delta"] == 0.03
@@ -72,7 +72,7 @@ def test_the_source_of_hit_reruns_only_hit(done):
 
 
 def test_a_shared_loop_reruns_the_solvers_that_share_it(done):
-    done.append(f"{SOLVERS}/_hoyer.py")
+    done.append(f"{SOLVERS}/loops/hoyer.py")
     assert solvers_rerun(done.planned()) == {"gpsr_bb", "multiplicative"}
 
 
@@ -84,10 +84,10 @@ def test_a_sparseness_target_reruns_only_constrained_cells(done):
 
 
 def test_the_source_of_a_figure_reruns_only_figures(done):
-    done.append("src/sparsenmf/report/figures/piano.py")
+    done.append("src/sparsenmf/experiments/piano/figures.py")
     jobs = done.planned()
     assert "draw_piano" in jobs
-    assert jobs.keys() <= {"draw_piano", "draw_digits", "write_page"}
+    assert jobs.keys() == {"draw_piano", "write_page", "job_resources"}
 
 
 def test_an_added_solver_and_setting_run_only_their_own_jobs(done):
@@ -105,7 +105,7 @@ def test_an_added_solver_and_setting_run_only_their_own_jobs(done):
 
 
 def test_a_narrowed_run_has_its_own_tables_and_destroys_nothing(done):
-    jobs = jobs_in(done.run("piano", "--until", "tabulate_piano", "--config", "solvers=kl,hit"))
+    jobs = done.ran("piano", "--until", "tabulate_piano", "--config", "solvers=kl,hit")
     assert all(file.startswith("only/hit+kl/") for files in jobs.values() for file in files)
     assert set(done.table("only/hit+kl/tables/piano.tsv")["solver"]) == {"hit", "kl"}
     assert set(done.table("tables/piano.tsv")["solver"]) == {"hit", "kl", "supervised"}
@@ -131,3 +131,12 @@ def test_an_edited_shared_kernel_reaches_the_results_through_the_disk_cache(done
         assert list(solvers.glob("__pycache__/flat.fill-*.nbc"))
         levels.append(load_arrays(factors)["dictionary"][0, 0])
     np.testing.assert_array_equal(levels, [2, 3.25])
+
+
+def test_an_upgraded_package_reruns_the_jobs_that_import_it(done, tmp_path):
+    record = tmp_path / "upgraded" / "matplotlib-99.0.dist-info" / "METADATA"
+    record.parent.mkdir(parents=True)
+    record.write_text("Metadata-Version: 2.1\nName: matplotlib\nVersion: 99.0\n")
+    output = done.run("--dry-run", env={**os.environ, "PYTHONPATH": str(record.parents[1])})
+    assert jobs_in(output).keys() == {"draw_digits", "draw_piano", "write_page", "job_resources"}
+    assert "reason: changed package: matplotlib" in output

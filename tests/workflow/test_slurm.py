@@ -7,6 +7,10 @@ pytestmark = pytest.mark.skipif(
     not os.environ.get("SPARSENMF_TEST_SLURM"),
     reason="starts Slurm's daemons as root: set SPARSENMF_TEST_SLURM=1 to allow it",
 )
+ON_SLURM = (
+    *("--profile", "profiles/slurm", "--slurm-status-command", "squeue"),
+    *("--slurm-init-seconds-before-status-checks", "2", "--slurm-no-account"),
+)
 
 
 def test_the_slurm_profile_gives_the_tables_of_a_local_run(fresh, tmp_path):
@@ -17,13 +21,17 @@ def test_the_slurm_profile_gives_the_tables_of_a_local_run(fresh, tmp_path):
     tables = [f"results/demo/tables/{paper}.tsv" for paper in ("digits", "piano")]
     local.run(*tables)
     with one_node_slurm():
-        output = fresh.run(
-            *tables,
-            *("--profile", "profiles/slurm", "--slurm-status-command", "squeue"),
-            *("--slurm-init-seconds-before-status-checks", "2", "--slurm-no-account"),
-        )
+        fresh.run(*tables, *ON_SLURM)
         states = ask("squeue", "--noheader", "--states=all", "--format=%T").split()
-    assert len(states) == output.count("has been submitted with SLURM jobid") > 15
+        submitted = fresh.log().count("has been submitted with SLURM jobid")
+        results = [(fresh.root / table).read_text() for table in tables]
+
+        fresh.append(
+            "src/sparsenmf/solvers/gpsr_bb.py", "\nsolve = lambda *_, **__: iter([1 / 0])\n"
+        )
+        fresh.configure({"digits": {"extra": {"solvers": []}}})
+        ending = fresh.run(tables[0], *ON_SLURM, "--retries", "0", succeeds=False)[-600:]
+    assert len(states) == submitted > 15
     assert set(states) == {"COMPLETED"}
-    for table in tables:
-        assert (fresh.root / table).read_text() == (local.root / table).read_text()
+    assert results == [(local.root / table).read_text() for table in tables]
+    assert "ZeroDivisionError" in ending

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
-from support.checkout import REPOSITORY, jobs_in
+from support.checkout import REPOSITORY
 
 from sparsenmf import factorize
-from sparsenmf.digits.splits import draw_start
+from sparsenmf.experiments.digits.draws import draw_start
 from sparsenmf.files import load_arrays
 
 
@@ -89,7 +89,7 @@ def test_the_run_records_what_made_it_and_what_it_used(finished):
 
 
 def test_timing_jobs_hold_every_core_and_every_job_declares_its_needs(finished):
-    blocks = re.findall(r"^localrule (\w+):\n((?:    .*\n)+)", finished.output, flags=re.MULTILINE)
+    blocks = re.findall(r"^localrule (\w+):\n((?:    .*\n)+)", finished.log(), flags=re.MULTILINE)
     assert {rule for rule, text in blocks if "threads: 2" in text} == {"digits_time", "piano_time"}
     for rule, text in blocks:
         assert rule == "all" or all(word in text for word in ("log:", "mem_mb=", "runtime=")), rule
@@ -106,8 +106,7 @@ def test_sensitivity_reuses_what_a_variant_leaves_alone(done):
             ]
         }
     )
-    names = ("digits_runs", "piano_counts")
-    jobs = jobs_in(done.run(*(f"results/demo/measurements/sensitivity_{n}.tsv" for n in names)))
+    jobs = done.ran("sensitivity")
     assert jobs["piano_factorize"] == {
         "variants/piano.pieces-1/piano/kl/joint-16/seed-0/factors.npz"
     }
@@ -126,7 +125,67 @@ def test_sensitivity_reuses_what_a_variant_leaves_alone(done):
         "piano.pieces=1": 1,
         "piano.pieces=1:baseline": 1,
     }
-    assert {"judge_sensitivity", "write_page"} <= done.planned("sensitivity").keys()
+
+    # The default run shows the outcome while it is current, and never makes it.
+    page = done.results / "report.html"
+    assert name in page.read_text() and done.planned() == {}
+    done.run("--report", "snakemake.html")
+    assert "The error of every digit cell" in (done.root / "snakemake.html").read_text()
+    done.configure({"sensitivity": [{"setting": "digits.dictionary_sparseness", "values": [0.6]}]})
+    assert done.ran().keys() == {"run_record", "write_page", "job_resources"}
+    assert name not in page.read_text() and "Not measured for the present" in page.read_text()
+
+
+def test_beyond_runs_through_the_ordinary_stages(done):
+    digits = {"method": {"parts": 8, "patches": 1000}, "paper_rank": 20, "ranks": [5, 20, 65]}
+    done.configure({"beyond": {"digits": digits, "piano": {"seeds": [0], "atoms": 16}}})
+    done.configure({"beyond": {"piano": {"candidates": ["kl"]}}})
+    jobs = done.ran("beyond")
+    assert all(file.startswith("variants/") for file in jobs["piano_factorize"])  # the rest exist
+
+    rows = done.table("tables/beyond_piano.tsv").set_index("method")
+    assert rows["role"].to_dict() == {
+        **dict.fromkeys(["self_trained", "hit + tracker", "kl", "kl + tracker"], "candidate"),
+        **{"hit": "paper", "supervised": "control", "supervised + tracker": "control"},
+    }
+    assert set(rows["final_cost"].dropna().index) == {"hit", "hit + tracker"}
+    # The first piece is for development, and one scorer counts its frames here and in Table 1.
+    wanted = "solver == 'hit' and scope == 'joint' and labels == 'own' and piece == 'demo_01'"
+    counts = done.table("measurements/piano_counts.tsv").query(wanted)
+    best = (200 * counts["tp"] / (2 * counts["tp"] + counts["fp"] + counts["fn"])).max()
+    assert rows.loc["hit", "f_development_pct"] == pytest.approx(best, abs=0.05)
+
+    changes = done.table("tables/beyond_piano_ablation.tsv").set_index("change")
+    assert changes.loc["none", "f_test_pct"] == rows.loc["self_trained", "f_test_pct"] > 80
+    assert len(changes) == 12 and changes.loc["no self-training", "change_pct"] < 0
+    versions = done.table("tables/beyond_piano_robustness.tsv").set_index(["version", "method"])
+    assert versions.shape == (10, 4) and versions.notna().all(axis=None)
+    assert versions.loc[("detuned", "self_trained"), "f_test_pct"] > 80
+    ranks = done.table("tables/beyond_rank.tsv").set_index("rank")["error_pct"]
+    errors = done.table("tables/beyond_digits.tsv").set_index("method")["error_pct"]
+    assert list(ranks.index) == [5, 20] and ranks[20] == errors["paper_multiplicative"]
+    assert "Beyond the papers" in (done.results / "report.html").read_text()
+
+
+def test_a_preset_is_a_row_of_its_own_in_both_experiments(done):
+    presets = {"same": {"solver": "multiplicative", "label": "<b>Same</b>"}}
+    presets["tight"] = {"solver": "hit", "delta": 0.1}
+    done.configure({"presets": presets, "digits": {"solvers": ["multiplicative", "same"]}})
+    done.configure({"piano": {"solvers": ["hit", "tight"], "piece_atoms": []}})
+    done.run(*(f"results/demo/tables/{paper}.tsv" for paper in ("digits", "piano")))
+    errors = done.table("tables/digits.tsv").set_index("solver")["error_pct"]
+    scores = done.table("tables/piano.tsv").set_index("solver")["f_pct"]
+    assert errors["same"] == errors["multiplicative"] and scores["tight"] != scores["hit"]
+    assert r"| \<b\>Same\</b\> 0 |" in (done.results / "tables/digits.md").read_text()
+
+
+def test_a_run_shows_progress_and_ends_with_the_report(finished):
+    lines = finished.output.splitlines()
+    assert len(lines) < 100 and max(map(len, lines)) < 200
+    assert any(re.fullmatch(r"\d+ of \d+ jobs done", line) for line in lines)
+    best = finished.table("tables/digits.tsv")["error_pct"].min()
+    assert f"The best error is {best:.1f}%" in finished.output
+    assert lines[-2] == "The report is results/demo/report.html"
 
 
 def test_a_short_run_on_the_real_data(fresh, real_data):
@@ -148,7 +207,8 @@ def test_a_short_run_on_the_real_data(fresh, real_data):
     assert 3.5 < digits["error_pct"].item() < 7
     assert 55 < piano["f_pct"].item() < 90
 
-    # By itself, Snakemake compares the content of files up to 1 MB only.
+    assert digits["published_pct"].item() == 5.6 and piano["published_pct"].isna().all()
+
     for large in ("data/usps/usps_all.mat", "results/short/piano/matrix.npz"):
         assert (fresh.root / large).stat().st_size > 1e6
         (fresh.root / large).touch()
@@ -166,4 +226,4 @@ def test_the_workflow_passes_snakemakes_own_checks(fresh):
         re.findall(r"^(\w+) \((.+)\)$", fresh.run("--list-target-rules"), re.MULTILINE)
     )
     stages = {"data", "preprocess", "factorize", "label", "evaluate", "tables", "figures"}
-    assert stages | {"all", "digits", "piano", "sensitivity", "beyond"} <= described.keys()
+    assert stages | {"all", "sensitivity", "beyond"} <= described.keys()

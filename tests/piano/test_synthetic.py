@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sparsenmf.synthetic import draw_cone, match_atoms, recovery_angles
+from sparsenmf.experiments.piano.synthetic import draw_cone, match_atoms, recovery_angles
 
 
 def rays(*degrees):

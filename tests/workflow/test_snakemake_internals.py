@@ -1,0 +1,27 @@
+"""What pipeline/gate.py and console.py use of Snakemake's insides. Check these on an upgrade."""
+
+import inspect
+
+import pytest
+from snakemake.dag import DAG
+from snakemake.jobs import Job, Reason
+from snakemake.logging import LoggerManager
+from snakemake.scheduling.job_scheduler import JobScheduler
+
+
+@pytest.mark.parametrize(
+    ("owner", "text"),
+    [
+        (DAG.init, "await self.update_needrun("),
+        (DAG.reason, "self._reason[job]"),
+        (DAG.update_needrun, "output_mintime"),
+        (DAG.update_needrun, "self.workflow.rerun_triggers"),
+        (DAG.update_needrun, "self.forcefiles"),
+        (Job.postprocess, "await self.dag.check_and_touch_output("),
+        (Reason.__bool__, "self.code_changed"),
+        (JobScheduler.__init__, "self.job_rate_limiter ="),
+        (LoggerManager, '"DefaultStreamHandler"'),
+    ],
+)
+def test_snakemake_still_works_as_the_gate_assumes(owner, text):
+    assert text in inspect.getsource(owner)
