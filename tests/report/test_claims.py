@@ -15,6 +15,7 @@ PAPERS = [paper("digits"), paper("piano")]
 CLAIMS = {claim.number: claim for each in PAPERS for claim in each.claims}
 PUBLISHED = read_tables(made_up.PUBLISHED.iterdir())
 ANY = ...
+SMALL = {"settings": [{"inner": 1, "outer": 1, "per_digit": 1}]}
 
 # Ways to break each claim: the field, the cells (ANY matches all) and the factor on their values.
 BREAKS = [
@@ -141,7 +142,11 @@ def test_a_missing_solver_or_too_few_runs_gives_no_verdict():
 @pytest.mark.parametrize(
     ("name", "change", "unjudged"),
     [
-        ("digits", {"edition": "demo"}, set(range(1, 12))),
+        (
+            "digits",
+            {"edition": "demo", "table": SMALL, "figures": SMALL, "extra": SMALL},
+            set(range(1, 12)),
+        ),
         ("digits", {"train": 100}, set(range(1, 12))),
         ("piano", {"edition": "demo"}, set(range(12, 23))),
         ("piano", {"pieces": 3}, set(range(12, 23)) - {21}),

@@ -3,6 +3,7 @@
 import inspect
 
 import pytest
+import snakemake.api  # noqa: F401  (its modules import only in this order)
 from snakemake.dag import DAG
 from snakemake.jobs import Job, Reason
 from snakemake.logging import LoggerManager

@@ -13,6 +13,7 @@ from sparsenmf.pipeline.logs import read_usage
 from sparsenmf.pipeline.stamps import SOURCE, Output, file_digest, files_under
 
 _PACKAGES = (
+    "av",
     "librosa",
     "llvmlite",
     "matplotlib",

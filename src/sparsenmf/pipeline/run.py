@@ -48,6 +48,7 @@ class Run:
         self.methods.check_names([*(settings["solvers"] or []), *settings["options"]])
         self.base = Setup(f"results/{settings['run']}", settings, self.methods)
         self.out = self._output_folder(len(settings["papers"]) < len(papers))
+        self._check_papers()
         self.experiments = {name: plan(name, self) for name, plan in plans.items()}
         self.papers = {
             name: each
@@ -58,7 +59,8 @@ class Run:
             dict.fromkeys(s for paper in self.papers.values() for s in paper.solvers)
         )
         self.absent_papers = [name for name in papers if name not in self.papers]
-        self._check_papers()
+        if not self.papers:
+            raise InputError("These settings leave nothing to run. List a solver and a setting.")
         self._check_overridden_options()
         self._add_variants(partial(validate, schema=schema))
 
@@ -82,13 +84,12 @@ class Run:
             if not any(name in section["solvers"] for section in listed.values()):
                 places = " or ".join(f"{paper}.solvers" for paper in listed)
                 raise InputError(f"The solver {name!r} is not in this run. Add it to {places}.")
-        if len({section["edition"] == "demo" for section in listed.values()}) > 1:
+        is_mixed = len({section["edition"] == "demo" for section in listed.values()}) > 1
+        if is_mixed and self.settings["run"].lower() not in _RUNS_OF_ALL_PAPERS:
             raise InputError(
                 "One run cannot mix demo data with real data. Set every edition to demo, or "
                 "leave a paper out of `papers`."
             )
-        if not self.papers:
-            raise InputError("These settings leave nothing to run. List a solver and a setting.")
 
     def _check_overridden_options(self) -> None:
         for name in self.solvers:

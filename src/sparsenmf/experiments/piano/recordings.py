@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sparsenmf.errors import unknown_name
+from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.pipeline.run import DOWNLOADS, Run
 from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import file_name
@@ -105,7 +105,7 @@ def _official(piano: Settings, run: Run) -> Recordings:
 
 
 def _own(piano: Settings) -> Recordings:
-    from sparsenmf.data.audio import read_audio
+    from sparsenmf.data.audio import check_audio
     from sparsenmf.data.recordings import pair_recordings
 
     def paired(folder: str | None) -> dict[str, Recording]:
@@ -117,6 +117,7 @@ def _own(piano: Settings) -> Recordings:
     found = Recordings(pieces, paired(piano["isolated"]))
     for folder, group in (("recordings", found.pieces), ("isolated", found.isolated)):
         for recording in group.values():
-            read_audio(Path(recording.audio), 0.1)  # names one that is empty or no audio
+            if not check_audio(recording.audio, most_seconds=0.1).samples:
+                raise InputError(f"{recording.audio} holds no sound. Replace or remove it.")
             found.data |= {f"{folder}/{Path(file).name}": file for file in recording}
     return found
