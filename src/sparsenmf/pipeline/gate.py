@@ -94,11 +94,15 @@ class Gate:
     def audit(self) -> str | None:
         """The error to end with if something changed after the jobs that depend on it had run."""
         ledger = Ledger(pins=self._pins)
-        fault = next(filter(None, map(ledger.fault, self._vouched.values())), None)
+        fault = next(filter(None, map(ledger.fault, self._vouched_recipes())), None)
         return fault and f"{ERROR_MARK}These results are already out of date ({fault}). {_AGAIN}"
 
     def vouched_files(self) -> list[Path]:
-        return [Path(file) for recipe in self._vouched.values() for file in recipe.outputs]
+        return [Path(file) for recipe in self._vouched_recipes() for file in recipe.outputs]
+
+    def _vouched_recipes(self) -> list[Recipe]:
+        """Without the jobs that --until or --omit-from took out of the plan."""
+        return [self._vouched[job] for job in self._workflow.dag.jobs if job in self._vouched]
 
     async def _open(self, dag: Any) -> None:
         self._ledger = Ledger(not self._workflow.dryrun, self._pins)

@@ -36,7 +36,8 @@ class Supervisor:
         is_chosen = (
             output.verbose or output.printshellcmds or {*(output.quiet or ())} - {Quietness.HOST}
         )
-        is_brief = not (self._workflow.dryrun or is_chosen)
+        runs_jobs = self._workflow.executor_plugin and not self._workflow.dryrun  # not --unlock
+        is_brief = bool(runs_jobs and not is_chosen)
         self._console = Console(self._logger, is_brief, self._show_results)
         for notice in run.notices:
             self._logger.warning(notice)
