@@ -5,6 +5,7 @@ import inspect
 import pytest
 import snakemake.api  # noqa: F401  (its modules import only in this order)
 from snakemake.dag import DAG
+from snakemake.executors.local import Executor
 from snakemake.jobs import Job, Reason
 from snakemake.logging import LoggerManager
 from snakemake.scheduling.job_scheduler import JobScheduler
@@ -18,6 +19,7 @@ from snakemake.scheduling.job_scheduler import JobScheduler
         (DAG.update_needrun, "output_mintime"),
         (DAG.update_needrun, "self.workflow.rerun_triggers"),
         (DAG.update_needrun, "self.forcefiles"),
+        (Executor.cached_or_run, "self.acached_or_run(job, run_func, *args)"),
         (Job.postprocess, "await self.dag.check_and_touch_output("),
         (Reason.__bool__, "self.code_changed"),
         (JobScheduler.__init__, "self.job_rate_limiter ="),

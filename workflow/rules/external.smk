@@ -4,6 +4,7 @@
 
 PROBLEM_FILES = ("data.f32", "start_dictionary.f32", "start_activations.f32")
 ANSWER_FILES = ("dictionary.f32", "activations.f32", "seconds.txt")
+ANSWERS = {}  # the files that each rule writes
 ANSWER_LOG = "{tree}/logs/{paper}/{solver}/{cell}/part-{part}.log"
 RULE_METHODS = any_of(RUN.methods.names(rules=True))
 FILE_METHODS = any_of(RUN.methods.names(rules=False))
@@ -13,18 +14,19 @@ def by_stem(folder, files):
     return {Path(file).stem: f"{folder}/{file}" for file in files}
 
 
-def answer_files(solver):
+def answer_files(solver, trace=False):
     """The output of the solver's rule, and of its presets: dictionary, activations and seconds."""
+    ANSWERS[solver] = (*ANSWER_FILES, "trace.txt") if trace else ANSWER_FILES
     names = [name for name, its in RUN.methods.solver_of.items() if its == solver]
     owner = f"{{paper,{any_of(RUN.experiments)}}}/{{solver,{any_of(names)}}}"
-    return by_stem(f"{{tree}}/{owner}/{{cell}}/part-{{part}}", ANSWER_FILES)
+    return by_stem(f"{{tree}}/{owner}/{{cell}}/part-{{part}}", ANSWERS[solver])
 
 
 def problem_files(wildcards):
     """The input of the solver's rule: data, start_dictionary and start_activations."""
     experiment = RUN.experiments[wildcards.paper]
-    folders = experiment.problems(*experiment.locate(wildcards))
-    return by_stem(folders[int(wildcards.part)], PROBLEM_FILES)
+    folder = experiment.problems(*experiment.locate(wildcards))[int(wildcards.part)]
+    return by_stem(folder, PROBLEM_FILES) | {"data": experiment.problem_data(folder)}
 
 
 def problem_options(wildcards):

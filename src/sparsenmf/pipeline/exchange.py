@@ -40,7 +40,7 @@ def write_problem(files: list[Path], data: np.ndarray, start: tuple[np.ndarray, 
         write_matrix(path, matrix)
 
 
-def _read_factor(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+def read_factor(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     factor = read_matrix(path)
     if factor.shape != shape:
         raise InputError(
@@ -55,7 +55,7 @@ def _read_factor(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     return factor
 
 
-def _read_seconds(path: Path) -> float:
+def read_seconds(path: Path) -> float:
     try:
         seconds = float(path.read_bytes())
     except ValueError:
@@ -75,9 +75,9 @@ def store_answers(files: list[Path], factors: Output, solver: str, single: bool)
         data, start, dictionary, activations, seconds = files[first : first + 5]
         matrix, before = read_matrix(data), read_matrix(start)
         try:
-            atoms = _read_factor(dictionary, before.shape)
-            weights = _read_factor(activations, (before.shape[1], matrix.shape[1]))
-            taken.append(_read_seconds(seconds))
+            atoms = read_factor(dictionary, before.shape)
+            weights = read_factor(activations, (before.shape[1], matrix.shape[1]))
+            taken.append(read_seconds(seconds))
             if np.array_equal(atoms, before):
                 raise InputError(f"{dictionary} is the start itself. Write the learnt dictionary.")
         except InputError as error:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 class Experiment:
     """The class `Plan` in experiments/<name>/plan.py extends this. Making one checks the config."""
 
+    forgives: ClassVar[bool] = False  # a solver's failure is one of its results: see failures.py
+
     def __init__(self, name: str, run: "Run") -> None:
         self.name, self.run, self.base = name, run, run.base
         self.settings: Settings = run.settings[name]
@@ -27,6 +29,10 @@ class Experiment:
     def problems(self, setup: Setup, cell: Cell) -> list[str]:
         """The folder of each problem that a solver rule must answer for this cell."""
         raise NotImplementedError
+
+    def problem_data(self, folder: str) -> str:
+        """The data file of the problem in this folder. Problems may share one."""
+        return f"{folder}/data.f32"
 
     def locate(self, wildcards: Mapping[str, str]) -> tuple[Setup, Any]:
         """The setup and the cell that a job's wildcards name."""
@@ -49,6 +55,12 @@ class Reproduction(Experiment):
         if self.is_listed:
             self._check_edition()
             run.methods.check_names(self.settings["solvers"])
+            for solver in self.settings["solvers"]:
+                if run.methods.solver_of[solver] in run.methods.peers:
+                    raise InputError(
+                        f"{solver} cannot run in {name}.solvers. For scikit-learn there, copy "
+                        "examples/sklearn_nmf.py to src/sparsenmf/solvers/."
+                    )
             narrowed = run.settings["solvers"] or self.settings["solvers"]
             self.solvers = [name for name in self.settings["solvers"] if name in narrowed]
         self.variants: list[Setup] = []

@@ -12,10 +12,12 @@ from typing import Any
 
 from snakemake.dag import DAG
 from snakemake.exceptions import MissingRuleException, WorkflowError
+from snakemake.executors.local import Executor
 from snakemake.io import is_flagged
 from snakemake.jobs import Job, Reason
 
 from sparsenmf.pipeline import watchdog
+from sparsenmf.pipeline.failures import cause_in, leave_cause
 from sparsenmf.pipeline.logs import ERROR_MARK
 from sparsenmf.pipeline.stamps import DataPath, Ledger, Recipe, read_json, stamp_path
 
@@ -155,6 +157,8 @@ class Gate:
             return
         recipe, receipt = _recipe(job), None
         self._ledger.expect(recipe.outputs)
+        if Path(recipe.key).is_file() and cause_in(recipe.key):
+            return
         if _uses_runner(job):
             receipt = read_json(path := stamp_path(recipe.key, "receipt")) or {}
             path.unlink(missing_ok=True)
@@ -165,6 +169,26 @@ class Gate:
             job.log_error()
             raise WorkflowError(f"The result of {job.rule.name} was discarded ({fault}).")
         self._vouched[job] = recipe
+
+
+def forgive_failures(experiments: Container[str]) -> None:
+    """A job whose wildcard `paper` is one of these fails without stopping the jobs after it."""
+    original = Executor.acached_or_run
+
+    async def forgiving(executor: Any, job: Any, *arguments: Any) -> None:
+        if job.wildcards.get("paper") not in experiments:
+            return await original(executor, job, *arguments)
+        try:
+            await original(executor, job, *arguments)
+            missing = [Path(file).name for file in job.output if not Path(file).exists()]
+            fault = missing and f"It did not write {missing[0]}."
+        except Exception as error:
+            was_killed = not 0 <= getattr(error.__context__, "returncode", 0) <= 128
+            fault = "It crashed or was killed." if was_killed else "It stopped with an error."
+        if fault:
+            leave_cause(job.output, next(iter(job.log), ""), fault)
+
+    Executor.acached_or_run = forgiving
 
 
 async def _no_date(job: Any) -> None:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.pipeline.peers import find_solver_or_peer, peer_names
 from sparsenmf.pipeline.settings import Settings, from_text
-from sparsenmf.solvers import find_solver, solver_names
+from sparsenmf.solvers import solver_names
 
 # These would share a folder with the workflow's own files.
 _RESERVED = {"pieces", "problems", "timings"}
@@ -45,7 +46,8 @@ class Methods(dict[str, Method]):
 
     def __init__(self, settings: Settings, rules: list[str]) -> None:
         self._settings, self.rules = settings, rules
-        self.solver_of = {name: name for name in (*solver_names(), *rules)}
+        self.peers = [name for name in peer_names() if name not in rules]
+        self.solver_of = {name: name for name in (*solver_names(), *self.peers, *rules)}
         solvers = list(self.solver_of)
         for name, preset in settings["presets"].items():
             _check_name(name, f"The preset {name!r}", solvers)
@@ -64,6 +66,12 @@ class Methods(dict[str, Method]):
         """The names of the methods that are rules, or else of those that are files."""
         return [name for name, solver in self.solver_of.items() if (solver in self.rules) == rules]
 
+    def varied(self, name: str, options: Settings) -> Method:
+        """The method with these options over its own."""
+        configured = self._settings["options"]
+        changed = configured | {name: configured.get(name, {}) | options}
+        return Methods(self._settings | {"options": changed}, self.rules)[name]
+
     def __missing__(self, name: str) -> Method:
         self.check_names([name])
         solver, configured = self.solver_of[name], self._settings["options"]
@@ -75,7 +83,7 @@ class Methods(dict[str, Method]):
             summary = f"The rule in {solver}.smk"
             method = Method(name, solver, summary, "euclidean", options, given, is_rule=True)
         else:
-            found = find_solver(solver)
+            found = find_solver_or_peer(solver)
             options = dict(found.options)
             for key, value in given.items():
                 default = found.options.get(key)

@@ -40,7 +40,9 @@ class Run:
         if mirror and not is_url(mirror) and not Path(mirror).expanduser().is_dir():
             raise InputError(f"The mirror {mirror} is neither a folder nor an http(s) address.")
 
+        self.root = root
         self.notices: list[str] = []
+        self.candidates: list[str] = []  # the solvers that every report tests against the others
         # Released rule names that now stand for the jobs behind some files.
         self.aliases: dict[str, Any] = {"seal_extra": []}
         self.manifest = read_manifest(root / "config" / "manifest.tsv")
@@ -141,8 +143,11 @@ class Run:
         """What run.json says of the plan. It holds no path, so moving the data changes nothing."""
         # The order of the keys depends on what the command line sets.
         settings = json.loads(json.dumps({**self.settings, "mirror": None}, sort_keys=True))
-        for name in self.experiments:
-            settings[name] = _without_folders(settings[name])
+        for name, each in self.experiments.items():
+            if isinstance(each, Reproduction):
+                settings[name] = _without_folders(settings[name])
+            else:  # it keeps a record of its own
+                del settings[name]
         methods = [self.methods[name] for name in self.solvers]
         return {
             "run": settings["run"],

@@ -85,7 +85,7 @@ def variant(base: Setup, entry: Settings, value: Any, validate: Callable[..., Se
         if sections[0] == "options":
             # One row changes, and presets of the same solver stay as they are.
             methods = Methods(base.settings, base.methods.rules)
-            methods[sections[1]] = Methods(settings, methods.rules)[sections[1]]
+            methods[sections[1]] = base.methods.varied(sections[1], {key: value})
         else:
             settings, methods = validate(settings), base.methods
     except InputError as error:

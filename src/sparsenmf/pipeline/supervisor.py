@@ -12,7 +12,7 @@ from typing import Any
 from snakemake.settings.enums import Quietness
 
 from sparsenmf.pipeline.console import Console
-from sparsenmf.pipeline.gate import Gate, extend_dag
+from sparsenmf.pipeline.gate import Gate, extend_dag, forgive_failures
 from sparsenmf.pipeline.run import Run
 
 
@@ -23,6 +23,7 @@ class Supervisor:
         self._workflow, self._run = workflow, run
         self._started, self._is_from_nothing = time.monotonic(), not Path(run.base.tree).exists()
         self.gate = Gate(workflow, pins, run.aliases)
+        forgive_failures([name for name, each in run.experiments.items() if each.forgives])
         self._logger = logger
         if workflow.is_main_process:
             extend_dag("init", before=self._greet)  # only then are the targets known
