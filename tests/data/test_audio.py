@@ -206,3 +206,66 @@ def test_nan_samples(tmp_path):
     soundfile.write(tmp_path / "a.wav", [0, np.nan], RATE, subtype="FLOAT")
     with pytest.raises(InputError, match="damaged"):
         read_audio(tmp_path / "a.wav")
+
+
+def with_sizes(content, whole=None, samples=None):
+    """A plain WAV file that states other sizes."""
+    content = bytearray(content)
+    for start, size in [(4, whole), (40, samples)]:
+        if size is not None:
+            content[start : start + 4] = size.to_bytes(4, "little")
+    return bytes(content)
+
+
+@pytest.mark.filterwarnings("ignore:.*header is unfinished")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda wav: with_sizes(wav, samples=4000),
+        lambda wav: with_sizes(wav, whole=0, samples=4000),
+        lambda wav: with_sizes(wav, whole=len(wav) + 1000),
+        lambda wav: wav + b"iXML\0\1\0\0" + 256 * b"x",
+        lambda wav: id3(200) + wav,
+    ],
+    ids=["stale", "stale in no file", "overstated", "uncounted chunk", "leading tag"],
+)
+def test_a_wav_gives_all_its_samples_and_nothing_else(tmp_path, change):
+    path = write(tmp_path / "a.wav")
+    path.write_bytes(change(path.read_bytes()))
+    assert_is_sound(path)
+
+
+def test_silence_does_not_hide_the_rest_of_an_unfinished_wav(tmp_path):
+    path, sound = tmp_path / "a.wav", np.vstack([np.zeros((300_000, 2)), SOUND])
+    soundfile.write(path, sound, RATE)
+    path.write_bytes(with_sizes(path.read_bytes(), 4036, 4000))
+    with pytest.warns(UserWarning, match="unfinished"):
+        assert check_audio(path).samples == len(sound)
+
+
+@pytest.mark.parametrize("whole", [0, 100_000 - 8])
+def test_a_cut_wav_is_told_by_the_size_of_its_samples(tmp_path, whole):
+    path = write(tmp_path / "a.wav")
+    path.write_bytes(with_sizes(path.read_bytes()[:100_000], whole))
+    with pytest.raises(InputError, match="cut short"):
+        check_audio(path)
+
+
+def test_two_tags_hide_no_cut_in_an_mp3(tmp_path):
+    path = write(tmp_path / "a.mp3")
+    path.write_bytes(2 * id3(200) + path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="cut short"):
+        check_audio(path)
+
+
+@pytest.mark.parametrize("suffix", ["m4a", "caf", "wav", "aiff"])
+def test_a_joined_file_is_not_read_as_its_first_part(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    (write_m4a if suffix == "m4a" else write)(path)
+    path.write_bytes(2 * (path.read_bytes() + id3(200) * (suffix == "wav")))
+    with pytest.raises(InputError, match="holds more than its header states"):
+        check_audio(path)
+
+
+def test_apple_lossless_keeps_its_last_samples(tmp_path):
+    assert_is_sound(write(tmp_path / "a.caf", subtype="ALAC_16"))

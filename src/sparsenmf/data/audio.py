@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsenmf.data.audio_ends import Ending, find_ending, mp3_tag_samples
+from sparsenmf.data.audio_ends import Ending, find_ending, mp3_tag_samples, repeats_header
 from sparsenmf.errors import InputError
 
 _BLOCK_SAMPLES = 1 << 18
@@ -71,7 +71,7 @@ def check_audio(path: str | Path, most_seconds: float = math.inf) -> AudioInfo:
                 return AudioInfo(rate, channels, samples)
         if samples < round((stated - _SLACK_SECONDS.get(kind, stated)) * rate):
             raise _damaged(path)
-        if not samples and status.st_size > _HEADER_BYTES:
+        if (not samples and status.st_size > _HEADER_BYTES) or repeats_header(Path(path)):
             raise _overlong(path)
         if (tracks := len(stream.container.streams.audio)) > 1:
             warnings.warn(f"{path}: read only the first of {tracks} audio tracks.", stacklevel=2)
@@ -134,7 +134,7 @@ def _opened(path: str | Path) -> Iterator[Any]:
 
     if not Path(path).is_file():
         raise InputError(f"There is no audio file at {path}. Check the path.")
-    ending, end = find_ending(Path(path))
+    ending, span = find_ending(Path(path))
     if ending is Ending.CUT:
         raise _damaged(path)
     if ending is Ending.OVERLONG:
@@ -145,7 +145,8 @@ def _opened(path: str | Path) -> Iterator[Any]:
     options = {"format_whitelist": _FORMATS}
     if ending is Ending.UNFINISHED:
         options["ignore_length"] = "1"
-    source = f"subfile,,end,{end},,:" * (ending is Ending.TAGGED) + f"file:{Path(path).absolute()}"
+    part = f"subfile,,start,{span.start},end,{span.stop},,:" if span else ""
+    source = f"{part}file:{Path(path).absolute()}"
     # Before version 19, PyAV fails on tags that are not UTF-8 unless it is told not to.
     lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
@@ -159,6 +160,9 @@ def _opened(path: str | Path) -> Iterator[Any]:
         stream.codec_context.thread_count = 1
         if stream.codec_context.name == "flac":
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        elif (container.format.name, stream.codec_context.name) == ("caf", "alac"):
+            # FFmpeg would trim padding from the last frame, which has none.
+            stream.codec_context.options = {"flags2": "+skip_manual"}
         try:
             yield stream
         except av.FFmpegError as error:

@@ -1,8 +1,10 @@
-"""Where a WAV, AIFF, OGG or MP3 file says that it ends. FFmpeg reads a cut one without a word."""
+"""Where an audio file says that it ends. FFmpeg reads a cut or joined one without a word."""
 
 import mmap
 import re
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from pathlib import Path
 
@@ -16,7 +18,10 @@ _SIZES = {
 }
 _PIPED_SIZES = (2**31, 2**32, 2**63, 2**64)  # a program that writes to a pipe claims about these
 _MISCOUNT_BYTES = 64  # some programs count a header too many or too few
-_TAG = re.compile(rb"\0?(ID3|TAG|APETAGEX|LIST|id3 |\0*\Z)")
+_LONGEST_TAG_BYTES = 1 << 24
+_NEXT_FILE = re.compile(rb"(RIFF|RIFX|RF64|FORM)....(WAVE|AIF)|riff\x2e\x91\xcf\x11", re.DOTALL)
+_TAG = re.compile(rb"\0?(ID3|TAG|APETAGEX|LIST|id3 |\0*+\Z)")
+_CHUNK = re.compile(rb"\0?([\w ]{4}....)", re.DOTALL)
 _LAST_OGG_PAGE = 4
 _MP3_PADDING = 3 * 1152  # samples that an encoder may add at the ends, and the decoder drops
 
@@ -24,50 +29,93 @@ _MP3_PADDING = 3 * 1152  # samples that an encoder may add at the ends, and the 
 class Ending(Enum):
     WHOLE = "as stated, or nothing is stated"
     CUT = "before the stated end"
-    TAGGED = "an OGG file with more after its last page, on which FFmpeg may trip"
     UNFINISHED = "a WAV file whose samples go on past the stated end"
     OVERLONG = "any other file that goes on"
 
 
-def find_ending(path: Path) -> tuple[Ending, int]:
-    """How a file ends, and the byte at which it says that it does."""
+def find_ending(path: Path) -> tuple[Ending, range | None]:
+    """How a file ends, and its bytes without a tag on which FFmpeg may trip, if it has one."""
     if path.stat().st_size < 28:
-        return Ending.WHOLE, 0  # no header to go by
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return Ending.WHOLE, None  # no header to go by
+    with _mapped(path) as data:
         if data[:4] == b"OggS":
             return _ogg_ending(data)
-        if data[:4] not in _SIZES:
-            return Ending.WHOLE, 0
-        layout, uncounted = _SIZES[data[:4]]
-        end = struct.unpack_from(layout, data)[0] + uncounted
-        if end <= uncounted or any(-8 <= size - end < 2**25 for size in _PIPED_SIZES):
-            is_unstated = data[:4] == b"RF64" and end != len(data)  # FFmpeg sees to plain WAV
-            return Ending.UNFINISHED if is_unstated else Ending.WHOLE, end
-        if end > len(data) + _MISCOUNT_BYTES:
-            return Ending.CUT, end
-        if end >= len(data) - _MISCOUNT_BYTES or _TAG.match(data[end : end + 2**20]):
-            return Ending.WHOLE, end
-        is_one_wav = data[8:12] == b"WAVE" and data[end : end + 4] != data[:4]
-        return Ending.UNFINISHED if is_one_wav else Ending.OVERLONG, end
+        start = _after_id3(data)
+        if data[start : start + 4] not in _SIZES or len(data) < start + 36:
+            return Ending.WHOLE, None
+        return _chunked_ending(data, start), range(start, len(data)) if start else None
 
 
-def _ogg_ending(data: mmap.mmap) -> tuple[Ending, int]:
-    start = max(data.rfind(b"OggS\0"), 0)
-    header = data[start : start + 27 + 255].ljust(27, b"\0")
-    end = start + 27 + header[26] + sum(header[27 : 27 + header[26]])
-    if end > len(data) or not header[5] & _LAST_OGG_PAGE:
-        return Ending.CUT, end
-    return Ending.WHOLE if end == len(data) else Ending.TAGGED, end
+def repeats_header(path: Path) -> bool:
+    """Whether a second CAF or M4A file follows the first. This reads the whole file."""
+    with _mapped(path) as data:
+        mark = re.match(rb"caff....desc|....(ftyp....)", data[:12], re.DOTALL)
+        return mark is not None and data.find(mark[1] or mark[0], 12) > 0
 
 
 def mp3_tag_samples(path: Path) -> int:
     """The least that an MP3 holds, by the Xing or Info tag of its first frame; 0 with none."""
-    with path.open("rb") as file:
-        head = file.read(10)
-        has_id3 = head.startswith(b"ID3")  # its size takes seven bits a byte
-        file.seek(has_id3 * (10 + sum(byte << 7 * i for i, byte in enumerate(head[:5:-1]))))
-        tag = re.match(rb"\xff(.).{,40}?(?:Xing|Info)...(.)(....)", file.read(64), re.DOTALL)
+    with _mapped(path) as data:
+        start = _after_id3(data)
+        head = data[start : start + 64]
+    tag = re.match(rb"\xff(.).{,40}?(?:Xing|Info)...(.)(....)", head, re.DOTALL)
     if not tag or not tag[2][0] & 1:  # the flag for a count of frames
         return 0
     frame = 1152 if tag[1][0] & 8 else 576  # MPEG-1, or a later version
     return max(int.from_bytes(tag[3]) * frame - _MP3_PADDING, 0)
+
+
+@contextmanager
+def _mapped(path: Path) -> Iterator[mmap.mmap]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        yield data
+
+
+def _after_id3(data: mmap.mmap) -> int:
+    start = 0
+    while (head := data[start : start + 10]).startswith(b"ID3"):  # its size: seven bits a byte
+        start += 10 + sum(byte << 7 * i for i, byte in enumerate(head[:5:-1]))
+    return start
+
+
+def _chunked_ending(data: mmap.mmap, start: int) -> Ending:
+    """A WAV goes by the size of its samples, as FFmpeg does, and others by that of the file."""
+    kind = data[start : start + 4]
+    layout, uncounted = _SIZES[kind]
+    size = struct.unpack_from(layout, data, start)[0]
+    end = file_end = start + uncounted + size
+    chunk = struct.Struct(f"{layout[0]}4sI")
+    if is_wav := data[start + 8 : start + 12] == b"WAVE":
+        name, end = b"", start + 12
+        while name != b"data":
+            if (body := end + (end - start) % 2 + chunk.size) > len(data):
+                return Ending.CUT
+            name, size = chunk.unpack_from(data, body - chunk.size)
+            if name == b"data" and kind == b"RF64":
+                size = struct.unpack_from("<28xQ", data, start)[0]
+            end = body + size
+    elif not size:
+        return Ending.WHOLE
+    if end > len(data) + _MISCOUNT_BYTES:
+        if not any(0 <= piped - size < 2**25 for piped in _PIPED_SIZES):
+            return Ending.CUT
+        return Ending.UNFINISHED if kind == b"RF64" else Ending.WHOLE
+    if end >= len(data) - _MISCOUNT_BYTES:
+        return Ending.WHOLE
+    outside = min(max(end, file_end - _MISCOUNT_BYTES), len(data))
+    if _NEXT_FILE.search(data[outside : outside + _LONGEST_TAG_BYTES]):
+        return Ending.OVERLONG
+    following = _CHUNK.match(data[end : end + 9])
+    is_chunk = following and end + chunk.unpack(following[1])[1] < len(data)
+    if is_chunk or _TAG.match(data, end):
+        return Ending.WHOLE
+    return Ending.UNFINISHED if is_wav else Ending.OVERLONG
+
+
+def _ogg_ending(data: mmap.mmap) -> tuple[Ending, range | None]:
+    start = max(data.rfind(b"OggS\0"), 0)
+    header = data[start : start + 27 + 255].ljust(27, b"\0")
+    end = start + 27 + header[26] + sum(header[27 : 27 + header[26]])
+    if end > len(data) or not header[5] & _LAST_OGG_PAGE:
+        return Ending.CUT, None
+    return Ending.WHOLE, None if end == len(data) else range(end)
