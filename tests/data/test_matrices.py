@@ -382,3 +382,29 @@ def test_matlab_objects_and_their_workspace_are_no_matrices(tmp_path):
         scipy.io.savemat(path, {"x": VALUES})
         path.write_bytes(path.read_bytes() + extra)
         np.testing.assert_array_equal(read_matrix(path).values, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("field", "entry"),
+    [("real", "1 1 1.5D+03"), ("real", "1 1.0 5"), ("real", "1 1 1 500"), ("pattern", "1 1 5")],
+)
+def test_no_part_of_a_matrix_market_line_is_ignored(tmp_path, field, entry):
+    text = f"%%MatrixMarket matrix coordinate {field} general\n% made by D\n2 2 1\n{entry}\n"
+    (tmp_path / "m.mtx").write_text(text)
+    with pytest.raises(InputError, match=r"exponents with a D|has the entry"):
+        read_matrix(tmp_path / "m.mtx")
+
+
+@pytest.mark.parametrize("store", [np.bytes_, lambda text: np.array([text], h5py.string_dtype())])
+def test_anndata_from_other_writers_is_not_transposed(tmp_path, store):
+    write_h5ad(tmp_path / "m.h5ad", scipy.sparse.csr_array(VALUES))
+    with h5py.File(tmp_path / "m.h5ad", "r+") as file:
+        file["X"].attrs["encoding-type"] = store("csr_matrix")
+        file["obs"].attrs["_index"] = store("_index")
+    np.testing.assert_array_equal(read_matrix(tmp_path / "m.h5ad").values.toarray(), VALUES)
+
+
+def test_a_large_sparse_logical_variable_is_within_the_limits(tmp_path):
+    links = scipy.sparse.eye_array(100_000, dtype=bool, format="csc")
+    scipy.io.savemat(tmp_path / "m.mat", {"links": links})
+    assert (read_matrix(tmp_path / "m.mat").values != links).nnz == 0

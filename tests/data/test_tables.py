@@ -164,3 +164,50 @@ def test_workbook(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:-50])
     with pytest.raises(InputError, match=r"not a whole \.xlsx"):
         read_matrix(path)
+
+
+@pytest.mark.parametrize("separator", ", ")
+@pytest.mark.parametrize(
+    "names", [[f"#{i}" for i in range(60)], [f"a: {i}" for i in range(60)], [*GENES[:59], "#"]]
+)
+def test_a_whole_row_is_data_whatever_its_name(read, separator, names):
+    text = pd.DataFrame(COUNTS, names, SAMPLES).to_csv(sep=separator, index_label="gene")
+    assert_is_counts(read(text), names)
+
+
+def test_samples_numbered_with_a_hash_keep_their_names(read):
+    assert read("#1,#2,#3\n5,1,2\n3,8,1\n").column_names == ["#1", "#2", "#3"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "flag"),
+    [
+        ({"gene_start": SMALL, "gene_end": SMALL + 3}, "gene_start,gene_end"),
+        ({"Length (bp)": SMALL}, "2"),
+        ({"from": NUMBERS, "to": NUMBERS + 500}, "from,to"),
+        ({"X": np.arange(60)}, "X"),
+        ({"": SMALL % 6}, "2"),
+    ],
+)
+def test_positions_counters_and_unheaded_columns_are_in_doubt(read, labels, flag):
+    with pytest.raises(InputError, match=f"--label-columns Symbol,{flag} if it is a label"):
+        read(table({"Symbol": GENES, **labels}))
+
+
+def test_a_sample_amid_the_data_is_not_dropped_for_its_name(read):
+    text = table({"gene": GENES}).replace("s2", "Boise ID")
+    with pytest.raises(InputError, match=r"Boise ID.*--label-columns gene if it is data"):
+        read(text)
+
+
+@pytest.mark.parametrize("above", ["#1.2\n80\t4\n", "!series_matrix_table_begin\n"])
+def test_a_table_that_ends_before_it_says_is_cut(read, above):
+    with pytest.raises(InputError, match="cut short"):
+        read(above + table({"Name": GENES, "Description": "none given"}))
+
+
+def test_a_stray_quotation_mark_swallows_no_rows(read):
+    text = table({"gene": GENES, "remark": "fine"})
+    assert_is_counts(read(text.replace("g3\tfine", 'g3\t"two\nlines"')))
+    with pytest.raises(InputError, match=r"line 5: a quotation mark.*line 11"):
+        read(text.replace("g3\tfine", 'g3\t"').replace("g9\tfine", 'g9\t"'))

@@ -1,5 +1,6 @@
 """Read the array files of NumPy, SciPy and MATLAB. Sizes are checked before any cell is read."""
 
+import math
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,17 @@ def read_mat(path: Path, variable: str | None) -> Matrix:
     if scipy.io.matlab.matfile_version(path)[0] == 2:
         return _read_mat_73(path, variable)
     sizes = {
-        name: Size(shape, 0 if kind == "sparse" else None)  # the list gives no count of non-zeros
+        name: Size(shape, 0 if _is_sparse(shape, kind) else None)  # the list counts no non-zeros
         for name, shape, kind in _list_variables(path)
         if kind.startswith(_MATLAB_NUMBERS) and name != "__function_workspace__"
     }
     name = choose_array(path, sizes, variable)
     return Matrix(scipy.io.loadmat(path, variable_names=[name])[name], variable=name, order="F")
+
+
+def _is_sparse(shape: Shape, kind: str) -> bool:
+    """SciPy lists a sparse logical array as logical. No full one can pass the format's 4 GB."""
+    return kind == "sparse" or (kind == "logical" and math.prod(shape) > 2**32)
 
 
 def _list_variables(path: Path) -> list[tuple[str, Shape, str]]:

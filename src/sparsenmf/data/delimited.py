@@ -152,8 +152,15 @@ class DelimitedText:
 
     def _split(self) -> Iterator[Row]:
         reader = csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=True)
+        last = 0
         try:
             for raw in reader:
+                first, last = last + 1, reader.line_num
+                if first < last and self.separator == "\t" and any("\t" in cell for cell in raw):
+                    raise InputError(
+                        f"{self.path}, line {first}: a quotation mark opens a cell that swallows "
+                        f"the rows down to line {last}. Close or remove it."
+                    )
                 cells = [cell.strip() for cell in raw]
                 if any(cells):
                     yield reader.line_num, cells
@@ -172,11 +179,13 @@ class DelimitedText:
                 return separator
 
         # Commas and spaces also occur inside cells: take whichever leaves more numbers.
-        def numbers(separator: str) -> int:
-            cells = (cell for line in head for cell in line.split(separator))
+        def numbers(separator: str, lines: list[str]) -> int:
+            cells = (cell for line in lines for cell in line.split(separator))
             return sum(bool(_NUMBER.fullmatch(cell.strip().strip('"'))) for cell in cells)
 
-        return max(", ", key=numbers)
+        if not any(numbers(separator, head) for separator in ", "):
+            head = _first_rows(self._lines())  # the rows may have names such as #1
+        return max(", ", key=lambda separator: numbers(separator, head))
 
 
 def _first_rows(rows: Iterator[_Line]) -> list[_Line]:

@@ -24,8 +24,8 @@ _THING = re.compile(_THINGS)
 _GENOME = re.compile(r"chr|chrom|chromosome( name)?|seqnames?|strand")
 _POSITION = re.compile(r"(\w+ )?(start|end)( position| bp)?|stop|pos|position|width|(\w+ )?length")
 _SUSPECT = re.compile(
-    r"(gene |transcript |eff |effective )?length|start|end|pos|position|year|no|nr|number|code"
-    r"|zip|key|class|cluster|group|batch|target"
+    r"((gene|transcript|tx|exon|exonic|cds|feature|peak|region|eff|effective) )?(length|start|end)"
+    r"( bp| position)?|pos|position|year|no|nr|number|code|zip|key|class|cluster|group|batch|target"
 )
 
 
@@ -38,6 +38,11 @@ def numbers(table: TextTable, cells: Sequence[str]) -> np.ndarray:
         if "." not in "".join(cells):
             return np.array([cell.replace(",", ".") for cell in cells], dtype=float)
     return np.array([table.number(cell) for cell in cells], dtype=float)
+
+
+def is_value(table: TextTable, cell: str) -> bool:
+    """Whether a cell holds a number, or a word for a missing one."""
+    return bool(cell) and (cell.lower() in _MISSING or table.number(cell) is not None)
 
 
 def mostly_words(table: TextTable, cells: Sequence[str]) -> bool:
@@ -102,8 +107,12 @@ def find_labels(
     data = [column for column in range(len(headings)) if column not in labels]
     if data and data[0] in undecided:
         lines = [numbers(table, columns[column]) for column in data]
-        if _stands_out(lines) if data[0] == 0 else _dwarfs(lines):
+        may_be_axis = data[0] == 0 or (len(top) >= 6 and np.all(np.diff(lines[0]) == 1))
+        is_unheaded = any(headings) and not headings[data[0]] and not np.isnan(lines[0]).any()
+        if is_unheaded or (_stands_out(lines) if may_be_axis else _dwarfs(lines)):
             doubtful.add(data[0])
+        elif len(lines) > 3 and all(_dwarfs([line, *lines[2:]]) for line in lines[:2]):
+            doubtful.update(data[:2])  # as a start and an end do
     if doubtful:
         raise _doubt(table, columns, headings, labels, doubtful)
     return sorted(labels, key=lambda column: (_is_place(_words(headings[column])), column))
@@ -128,7 +137,8 @@ def _judge_headings(
         for order in (range(len(words)), reversed(range(len(words))))
     )
     has_genome = any(_GENOME.fullmatch(words[column]) for column in left | right)
-    doubtful = set()
+    doubtful = clear - left - right  # amid the data, "Boise ID" may be a sample
+    clear -= doubtful
     for column in (left | right).intersection(undecided) - clear:
         word, cells = words[column], columns[column]
         is_name = _NAME.fullmatch(word) or (_THING.fullmatch(word) and len({*cells}) == len(cells))

@@ -11,6 +11,7 @@ from sparsenmf.data.labels import (
     SAMPLED_ROWS,
     find_labels,
     has_header,
+    is_value,
     mostly_words,
     numbers,
     place,
@@ -51,7 +52,8 @@ def read_named_table(
         headings = [""] * width
     elif len(headings) == width - 1:  # R leaves out the corner above the row names
         headings = ["", *headings]
-    headings[0] = headings[0].lstrip("# ")
+    if not headings[-1].startswith("#") or len(headings) == 1:  # unlike samples #1, #2, #3
+        headings[0] = headings[0].lstrip("# ")
     width = len(headings)
     labels = find_labels(table, top, headings, row_names, label_columns)
     kept = sorted(set(range(width)) - set(labels))
@@ -82,6 +84,11 @@ def read_named_table(
             raise _bad_cell(table, where, cells[column], is_top=not (values or header))
         values.append(row)
 
+    if len(values) < (table.stated_rows or 0):
+        raise InputError(
+            f"{table.path} is cut short: it has {len(values):,} of the {table.stated_rows:,} rows "
+            "that its second line states. Copy it again, or correct that line."
+        )
     joined = 0 if row_names is False else _columns_to_join(tags)
     if unused := [place(table.margin + i + 1, headings[i]) for i in sorted(labels[joined:])]:
         left_out.append(f"the labels in column {', '.join(unused)}")
@@ -109,9 +116,12 @@ def _without_remarks(table: TextTable, left_out: list[str]) -> Iterator[Row]:
         # A bare name straight below the table is a row that lost its numbers.
         phrase = " ".join(cells) if table.separator == " " else first
         is_apart = below or line > previous + 1 or " " in phrase
+        is_whole = len(cells) == width > 1 and all(is_value(table, c) for c in cells[1:][-2:])
         previous = line
         if _UNASSIGNED.fullmatch(first):
             left_out.append(f"the unassigned reads in row {place(line, first)}")
+        elif is_whole and not below:
+            yield line, cells  # whatever its name looks like
         elif width and is_comment(first) and (not any(cells[1:]) or not has_number or first == "#"):
             continue
         elif is_prose and is_apart:

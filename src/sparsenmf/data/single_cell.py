@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import scipy.io
 import scipy.sparse
 
@@ -15,6 +16,7 @@ from sparsenmf.errors import InputError
 
 _HEADER_BYTES = 1 << 20
 _LINE_BYTES = 500  # far more than an entry or a name takes
+_SAMPLED_ENTRIES = 1000
 
 
 class _Terminated:
@@ -34,6 +36,8 @@ def read_mtx(path: Path, variable: None) -> Matrix:
     nonzeros = entries if symmetry == "general" else 2 * entries
     check_size(path, Size((rows, columns), nonzeros if layout == "coordinate" else None))
     _check_entries(path, entries, field)
+    if layout == "coordinate":
+        _check_first_entries(path, header.getvalue().decode(), field)
     features, barcodes = (
         _names_beside(path, kinds, max(rows, columns)) for kinds in ("features|genes", "barcodes")
     )
@@ -55,10 +59,26 @@ def _check_entries(path: Path, entries: int, field: str) -> None:
         body = piece if index else re.sub(r"%.*", "", piece)
         if "," in body:
             raise InputError(f"{path} holds commas. Write its numbers with decimal points only.")
+        if "d" in body or "D" in body:
+            raise InputError(f"{path} holds words, or exponents with a D. Write 1.5D+3 as 1.5E+3.")
         if field == "integer" and any(mark in body for mark in ".eE"):
             raise InputError(
                 f"{path} holds numbers with a point or an exponent. Change 'integer' to 'real' in "
                 "its first line."
+            )
+
+
+def _check_first_entries(path: Path, start: str, field: str) -> None:
+    """SciPy ignores the rest of a line, and would take the .0 of an index for its value."""
+    values = {"pattern": 0, "complex": 2}.get(field, 1)
+    entries = [line for line in start.split("\n")[:-1] if line.strip()[:1] not in ("", "%")][1:]
+    for entry in entries[:_SAMPLED_ENTRIES]:
+        cells = entry.split()
+        if len(cells) != 2 + values or not "".join(cells[:2]).isdecimal():
+            raise InputError(
+                f"{path} has the entry {entry[:40]!r}. Its first line says {field!r}, so each "
+                f"needs a whole row and column number and {('no', 'one', 'a complex')[values]} "
+                "value. Correct the entries or that line."
             )
 
 
@@ -91,7 +111,7 @@ def read_h5ad(path: Path, variable: str | None) -> Matrix:
         if nonzeros is None:
             values = item[()]
         else:
-            by_rows = item.attrs["encoding-type"] == "csr_matrix"
+            by_rows = _text(item.attrs["encoding-type"]) == "csr_matrix"
             build = scipy.sparse.csr_array if by_rows else scipy.sparse.csc_array
             values = build(tuple(item[key][()] for key in ("data", "indices", "indptr")), shape)
         cells, genes = _index(file["obs"]), _index(file["raw/var" if name == "raw" else "var"])
@@ -106,8 +126,14 @@ def _stored_size(item: Any) -> Size:
     return Size(tuple(map(int, item.attrs["shape"])), len(item["data"]))
 
 
+def _text(attribute: Any) -> str:
+    """Writers other than AnnData's own store bytes, or an array of one string."""
+    value = np.asarray(attribute).item()
+    return value.decode() if isinstance(value, bytes) else value
+
+
 def _index(frame: Any) -> list[str]:
-    item = frame[frame.attrs["_index"]]
+    item = frame[_text(frame.attrs["_index"])]
     if hasattr(item, "shape"):
         names = item[()]
     else:  # categories, or strings that may be missing

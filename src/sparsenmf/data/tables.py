@@ -15,27 +15,36 @@ from sparsenmf.errors import InputError, unknown_name
 
 _GEO_METADATA = re.compile(r'"?!(series|sample|platform|dataset)_', re.IGNORECASE)
 # A GCT file's version, then its rows and columns, then in 1.3 its label columns and label rows.
-_GCT_START = re.compile(r"#1\.[23][\s,;]*\n\d+[\t ,;]+\d+(?:[\t ,;]+(\d+)[\t ,;]+(\d+))?[\s,;]*")
+_GCT_START = re.compile(r"#1\.[23][\s,;]*\n(\d+)[\t ,;]+\d+(?:[\t ,;]+(\d+)[\t ,;]+(\d+))?[\s,;]*")
 
 
 class TextTable(DelimitedText):
     """Delimited text, less the metadata of a GEO series matrix or a GCT file."""
 
     stated_labels = 0  # how many columns at the left the file itself calls labels
+    stated_rows: int | None = None
     sheet: str | None = None
 
     def _find_separator(self) -> str:
         self._skipped = range(0)
         start = _GCT_START.fullmatch("".join(islice(super()._lines(), 2)))
         if start:
-            self.stated_labels = 1 + int(start[1] or 1)
-            self._skipped = range(4, 4 + int(start[2] or 0))
+            self.stated_rows, self.stated_labels = int(start[1]), 1 + int(start[2] or 1)
+            self._skipped = range(4, 4 + int(start[3] or 0))
         return super()._find_separator()
 
     def _lines(self) -> Iterator[str]:
+        is_in_geo_table = False
         for number, line in enumerate(super()._lines(), 1):
             is_gct = self.stated_labels and (number <= 2 or number in self._skipped)
-            yield "\n" if is_gct or _GEO_METADATA.match(line) else line
+            if is_geo := _GEO_METADATA.match(line):
+                is_in_geo_table = "_table_begin" in line.lower()
+            yield "\n" if is_gct or is_geo else line
+        if is_in_geo_table:
+            raise InputError(
+                f"{self.path} is cut short: no table_end line closes its table. Copy it again, or "
+                "if you kept only a part, remove its table_begin line."
+            )
 
 
 class Sheet(TextTable):
