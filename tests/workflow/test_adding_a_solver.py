@@ -87,6 +87,11 @@ def test_a_solver_as_a_rule(done):
     )
     assert solvers_in(done.planned("beyond_piano", "--config", *more)["r_nmf"]) == {"short"}
 
+    # An option counts even where the rule's params leave it out, and so does a missing script.
+    assert done.planned("factorize", *config, "options={r_nmf: {iterations: 20, k: 4}}")["r_nmf"]
+    (done.root / "workflow/solvers/r_nmf.R").unlink()
+    assert "r_nmf.R" in done.run("factorize", *config, succeeds=False)
+
 
 def test_the_matrix_format_is_as_the_guide_says(tmp_path):
     write_matrix(tmp_path / "m.f32", np.array([[1, 2, 3], [4, 5, 6]]))

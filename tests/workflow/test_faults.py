@@ -118,3 +118,13 @@ def test_a_download_is_checked_kept_and_checked_again(fresh, tmp_path):
     kept.write_bytes(b"good")
     shutil.rmtree(kept.with_name(".stamps"))
     assert fresh.planned("data") == {}
+
+
+def test_a_broken_candidate_is_named_and_braces_in_a_label_are_text(fresh):
+    (fresh.root / "src/sparsenmf/solvers/typo.py").write_text("def solve(:\n")
+    presets = {"tight": {"solver": "hit", "label": r"HIT $\ell_{0}$"}}
+    fresh.configure({"presets": presets, "piano": {"solvers": ["tight"]}})
+    fresh.configure({"beyond": {"piano": {"candidates": ["typo"]}}})
+    assert "tabulate_piano" in fresh.planned()
+    ending = fresh.run("beyond", "--dry-run", succeeds=False)
+    assert "typo.py" in ending and "Traceback" not in ending

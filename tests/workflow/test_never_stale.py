@@ -86,6 +86,19 @@ def test_an_edit_during_the_run_is_never_scored_even_if_it_is_undone(lab, clean)
     assert "piano_factorize" in lab.planned()
 
 
+def test_a_linked_solver_runs_and_an_edit_to_its_own_module_counts(lab, tmp_path, monkeypatch):
+    (helper := tmp_path / "helper.py").write_text("POWER = 2\n")
+    (linked := tmp_path / "mine.py").write_text("import helper\n" + lab.solver.read_text())
+    lab.solver.unlink()
+    lab.solver.symlink_to(linked)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    process = lab.start_and_hold()
+    helper.write_text("POWER = 30\n")
+    ending = lab.release(process)[-600:]
+    assert process.returncode and f"changed code: {helper}" in ending
+    assert "piano_factorize" in lab.ran()
+
+
 def results_of(lab):
     return sorted(p for p in lab.results.rglob("*") if p.is_file() and "logs" not in p.parts)
 

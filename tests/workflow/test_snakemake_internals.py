@@ -3,11 +3,13 @@
 import inspect
 
 import pytest
-import snakemake.api  # noqa: F401  (its modules import only in this order)
+import snakemake.api
+import snakemake.persistence
 from snakemake.dag import DAG
 from snakemake.executors.local import Executor
 from snakemake.jobs import Job, Reason
 from snakemake.logging import LoggerManager
+from snakemake.rules import Rule
 from snakemake.scheduling.job_scheduler import JobScheduler
 
 
@@ -21,6 +23,13 @@ from snakemake.scheduling.job_scheduler import JobScheduler
         (DAG.update_needrun, "self.forcefiles"),
         (Executor.cached_or_run, "self.acached_or_run(job, run_func, *args)"),
         (Job.postprocess, "await self.dag.check_and_touch_output("),
+        (DAG.update_needrun, "self.forcerules"),
+        (DAG.update_, "No producers found, but file"),
+        (DAG, "async def file2jobs("),
+        (DAG, "def toposorted("),
+        (Job.format_wildcards, "workflow.globals"),
+        (Rule.__init__, "self.run_func_src"),
+        (snakemake.persistence, "def _software_stack_hash("),
         (Reason.__bool__, "self.code_changed"),
         (JobScheduler.__init__, "self.job_rate_limiter ="),
         (LoggerManager, '"DefaultStreamHandler"'),

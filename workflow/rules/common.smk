@@ -53,7 +53,8 @@ SUPERVISOR = Supervisor(workflow, logger, RUN, PINS)
 
 def settings(**values):
     """A job's --settings: everything that it needs beside its files."""
-    return json.dumps(values)
+    # Snakemake would take a {name} in a user's text for a wildcard.
+    return re.sub(r'\{(?!["}])', r"\\u007b", json.dumps(values))
 
 
 def any_of(names):

@@ -20,7 +20,7 @@ rule digits_images:
     resources:
         **needs(mb=(1000 + 20 * size_mb(DIGITS.source), 0), time=(10, 0.1)),
     params:
-        source=DIGITS.source,
+        source=lambda w: DIGITS.source,
         settings=settings(edition=DIGITS.edition),
     shell:
         "sparsenmf-job experiments.digits.draws:store_images --source {params.source:q} "

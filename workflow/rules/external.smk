@@ -34,6 +34,12 @@ def problem_options(wildcards):
     return dict(sorted(stage(RUN.experiments[wildcards.paper], wildcards, "factors").items()))
 
 
+# A rule may reach its options in ways that no stamp could follow, such as a script's `config`.
+SUPERVISOR.gate.options_of = lambda w: (
+    problem_options(w) if w.get("paper") and w.get("solver") in RUN.methods.names(True) else {}
+)
+
+
 def cell_answers(experiment, wildcards):
     """For each of a cell's problems: its data and start dictionary, then the answer."""
     setup, cell = experiment.locate(wildcards)

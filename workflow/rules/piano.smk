@@ -99,8 +99,8 @@ rule piano_isolated:
     resources:
         **needs((500 + 3 * size_mb(note.audio for note in NOTES.values()), 3), (10, 0.1)),
     params:
-        audio=[note.audio for note in NOTES.values()],
-        labels=[note.labels for note in NOTES.values()],
+        audio=lambda w: [note.audio for note in NOTES.values()],
+        labels=lambda w: [note.labels for note in NOTES.values()],
     shell:
         "sparsenmf-job experiments.piano.truth:learn_isolated --audio {params.audio:q} "
         "--labels {params.labels:q} --isolated {output.isolated:q} &> {log:q}"

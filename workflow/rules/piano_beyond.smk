@@ -17,8 +17,8 @@ rule beyond_piano_version:
     resources:
         **needs((1000, 2), (10, 0.1)),
     params:
-        audio=PIANO.files(BASE, "audio"),
-        labels=PIANO.files(BASE, "labels"),
+        audio=lambda w: PIANO.files(w.tree, "audio"),
+        labels=lambda w: PIANO.files(w.tree, "labels"),
         settings=lambda w: settings(
             pieces=PIANO.names(BASE), seconds=PIANO.settings["seconds"], version=ALTERED[w.tree]
         ),

@@ -60,7 +60,7 @@ if PIANO.edition == "official" and PIECES:
         resources:
             **needs((300, 0), (10, 0)),
         params:
-            archive=PIANO.recordings.archive,
+            archive=lambda w: PIANO.recordings.archive,
             settings=lambda w: settings(piece=w.piece),
         shell:
             "sparsenmf-job experiments.piano.sources:unpack_piece --archive {params.archive:q} "
@@ -81,7 +81,7 @@ if PIANO.edition == "official" and PIECES:
         resources:
             **needs((400, 0), (30, 0)),
         params:
-            archive=PIANO.recordings.archive,
+            archive=lambda w: PIANO.recordings.archive,
         shell:
             "sparsenmf-job experiments.piano.sources:unpack_notes --archive {params.archive:q} "
             "--audio {output.audio:q} --labels {output.labels:q} &> {log:q}"

@@ -98,7 +98,7 @@ rule run_record:
     resources:
         **needs((300, 0), (10, 0)),
     params:
-        own=[source for source in DATA.values() if isinstance(source, DataPath)],
+        own=lambda w: [source for source in DATA.values() if isinstance(source, DataPath)],
         settings=settings(plan=RUN.record(), data=KNOWN_CHECKSUMS),
     shell:
         "sparsenmf-job pipeline.provenance:record --own {params.own:q} --record {output.record:q} "

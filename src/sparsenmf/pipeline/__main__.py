@@ -15,7 +15,12 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    ExtensionFileLoader,
+    FileFinder,
+    SourceFileLoader,
+)
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import CodeType
@@ -23,7 +28,14 @@ from typing import Any, ClassVar, get_args, get_origin
 
 from sparsenmf.errors import InputError
 from sparsenmf.pipeline.logs import ERROR_MARK, usage_line
-from sparsenmf.pipeline.stamps import SOURCE, Output, file_digest, stamp_path, write_json
+from sparsenmf.pipeline.stamps import (
+    SOURCE,
+    Output,
+    file_digest,
+    files_under,
+    stamp_path,
+    write_json,
+)
 
 _THREAD_LIMITS = ("MKL_NUM", "NUMBA_NUM", "OMP_NUM", "OPENBLAS_NUM", "VECLIB_MAXIMUM")
 _LARGEST_RECEIPTED_INPUT = 2**29  # bytes; only a download is larger, and no orphan can change one
@@ -36,7 +48,8 @@ class _RecordingLoader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
-        name = Path(self.path).resolve().relative_to(SOURCE).as_posix()
+        path = Path(self.path)  # the file itself may be a link to anywhere
+        name = (path.parent.resolve() / path.name).relative_to(SOURCE).as_posix()
         self.digests[name] = hashlib.sha256(source).hexdigest()
         return self.source_to_code(source, self.path)
 
@@ -44,19 +57,23 @@ class _RecordingLoader(SourceFileLoader):
 def _recording_finder(folder: str) -> FileFinder:
     if not Path(folder).resolve().is_relative_to(SOURCE / "sparsenmf"):
         raise ImportError
-    return FileFinder(folder, (_RecordingLoader, [".py"]))
+    return FileFinder(
+        folder, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_RecordingLoader, [".py"])
+    )
 
 
-def _loaded_since(before: set[str]) -> dict[str, Any]:
+def _loaded_since(before: set[str], started_ns: int) -> dict[str, Any]:
     """The job's own modules, those of a user's that no package installed, and the packages."""
     code, imports = dict(_RecordingLoader.digests), set()
     for name in sys.modules.keys() - before:
-        top, file = name.partition(".")[0], vars(sys.modules[name]).get("__file__")
-        if file and top not in {"sparsenmf", *sys.stdlib_module_names}:
-            imports.add(top)
+        top, module = name.partition(".")[0], vars(sys.modules[name])
+        is_recorded = isinstance(module.get("__loader__"), _RecordingLoader)
+        if (file := module.get("__file__")) and not (is_recorded or top in sys.stdlib_module_names):
+            imports |= {top} - {"sparsenmf"}
             is_installed = "-packages/" in file or file.startswith(sys.base_prefix)
             if not is_installed and Path(file).is_absolute() and Path(file).is_file():
-                code[file] = file_digest(file)
+                digest = file_digest(file)
+                code[file] = digest if Path(file).stat().st_ctime_ns < started_ns else "edited"
     return {"code": code, "imports": sorted(imports)}
 
 
@@ -79,7 +96,7 @@ def _path_flags(job: Callable, words: list[str]) -> tuple[dict[str, Any], set[st
 def _run(entry: str, words: list[str], settings: dict[str, Any]) -> None:
     sys.path_hooks.insert(0, _recording_finder)
     sys.path_importer_cache.clear()
-    before = set(sys.modules)
+    before = set(sys.modules), time.time_ns()
     module, function = entry.split(":")
     job = getattr(import_module(f"sparsenmf.{module}"), function)
     paths, output_names = _path_flags(job, words)
@@ -90,7 +107,7 @@ def _run(entry: str, words: list[str], settings: dict[str, Any]) -> None:
         for name, given in paths.items():
             files = given if isinstance(given, list) else [given]
             if name not in output_names:
-                inputs += [file for file in files if file.is_file()]
+                inputs += [file for path in files for file in files_under(path) if file.is_file()]
                 continue
             for folder in {file.parent for file in files} - staging.keys():
                 folder.mkdir(parents=True, exist_ok=True)
@@ -102,7 +119,7 @@ def _run(entry: str, words: list[str], settings: dict[str, Any]) -> None:
         written = list(map(file_digest, staged.values()))
         receipt = {"settings": settings, "inputs": read, "outputs": written}
         if staged:
-            write_json(stamp_path(min(staged), "receipt"), receipt | _loaded_since(before))
+            write_json(stamp_path(min(staged), "receipt"), receipt | _loaded_since(*before))
         for file, partial in staged.items():
             partial.replace(file)
 

@@ -5,23 +5,29 @@ pyproject.toml caps its version, and tests/workflow/test_snakemake_internals.py 
 """
 
 import json
+import re
+import sys
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from string import Formatter
 from typing import Any
 
 from snakemake.dag import DAG
-from snakemake.exceptions import MissingRuleException, WorkflowError
+from snakemake.exceptions import InputFunctionException, MissingRuleException, WorkflowError
 from snakemake.executors.local import Executor
 from snakemake.io import is_flagged
 from snakemake.jobs import Job, Reason
 
+from sparsenmf.errors import InputError
 from sparsenmf.pipeline import watchdog
 from sparsenmf.pipeline.failures import cause_in, leave_cause
 from sparsenmf.pipeline.logs import ERROR_MARK
 from sparsenmf.pipeline.stamps import DataPath, Ledger, Recipe, read_json, stamp_path
 
 JOB_COMMAND = "sparsenmf-job"
+# Fields of a command that a stamp has in another form, or that do not change the result.
+_JOB_FIELDS = ("input", "output", "params", "wildcards", "log", "threads", "resources", "jobid")
 _AGAIN = "Run the same command again."
 
 
@@ -47,7 +53,7 @@ def _lasting(files: Any) -> list[str]:
     return [str(file) for file in files if not any(is_flagged(file, flag) for flag in passing)]
 
 
-def _recipe(job: Any) -> Recipe:
+def _recipe(job: Any, options: Mapping[str, Any]) -> Recipe:
     rule, names = job.rule, dict(job.params.items())
     values = {str(place): value for place, value in enumerate(job.params)}
     params, inputs = {}, _lasting(job.input)
@@ -61,10 +67,20 @@ def _recipe(job: Any) -> Recipe:
         inputs.append(script)
     if _uses_runner(job) and "settings" in params:
         params["settings"] = json.loads(params["settings"])
+    if not _uses_runner(job):
+        params |= _surroundings(job) | {"options": options}
     params["command"] = rule.shellcmd or rule.script or rule.wrapper or rule.run_func_src
     text = json.dumps(params, default=lambda v: sorted(v) if isinstance(v, set) else str(v))
     key = str(min(map(Path, job.output)))
     return Recipe(json.loads(text), inputs, _lasting(job.output), key, names.get("checksum"))
+
+
+def _surroundings(job: Any) -> dict[str, str]:
+    """What else shapes another program's job: its software, and the globals in its command."""
+    fields = (field for _, field, *_ in Formatter().parse(job.rule.shellcmd or "") if field)
+    others = (field for field in fields if re.split(r"\W", field)[0] not in _JOB_FIELDS)
+    software = {"software": job.dag.workflow.persistence._software_stack_hash(job)}
+    return software | {field: job.format_wildcards(f"{{{field}}}") for field in others}
 
 
 def _uses_runner(job: Any) -> bool:
@@ -77,12 +93,13 @@ class Gate:
     def __init__(self, workflow: Any, pins: Mapping[str, str] | None, aliases: Container) -> None:
         self.on_request: dict[str, list[str]] = {}
         self.current: set[str] = set()  # those of the targets that need no job
+        self.options_of: Callable[[Any], Mapping[str, Any]] = lambda wildcards: {}
         self._aliases = aliases  # rules that only stand for the jobs that make their inputs
         self._workflow, self._pins = workflow, pins
         self._vouched: dict[Any, Recipe] = {}
         if workflow.is_main_process:
             Job.output_mintime = property(_no_date)
-            extend_dag("init", before=self._open)
+            extend_dag("init", before=self._open, after=_refuse_unplanned)
             extend_dag("update_needrun", before=self._plan)
             extend_dag("check_and_touch_output", after=self._accept)
 
@@ -106,6 +123,9 @@ class Gate:
         """Without the jobs that --until or --omit-from took out of the plan."""
         return [self._vouched[job] for job in self._workflow.dag.jobs if job in self._vouched]
 
+    def _recipe(self, job: Any) -> Recipe:
+        return _recipe(job, self.options_of(job.wildcards))
+
     async def _open(self, dag: Any) -> None:
         self._ledger = Ledger(not self._workflow.dryrun, self._pins)
         self._workflow.dag_settings.rerun_triggers = frozenset()
@@ -119,7 +139,7 @@ class Gate:
                 with suppress(MissingRuleException):  # a file that no rule makes
                     job, *_ = await dag.file2jobs(file)
                     if job not in known:
-                        is_valid = not self._ledger.fault(_recipe(job))
+                        is_valid = not self._ledger.fault(self._recipe(job))
                         known[job] = is_valid and await are_current(job.input)
                     if not known[job]:
                         return False
@@ -140,7 +160,7 @@ class Gate:
             if job.rule in dag.forcerules and job.rule.name in self._aliases:
                 dag.forcefiles.update(job.input)
             if job.output and not job.rule.norun:
-                recipe = _recipe(job)
+                recipe = self._recipe(job)
                 self._ledger.expect(recipe.inputs)
                 if stale.intersection(dag.job_dependencies(job)) and Path(recipe.key).exists():
                     fault: str | None = "an input is made again"
@@ -155,7 +175,7 @@ class Gate:
     async def _accept(self, dag: Any, job: Any) -> None:
         if not job.output or self._workflow.touch:
             return
-        recipe, receipt = _recipe(job), None
+        recipe, receipt = self._recipe(job), None
         self._ledger.expect(recipe.outputs)
         if Path(recipe.key).is_file() and cause_in(recipe.key):
             return
@@ -191,6 +211,17 @@ def forgive_failures(experiments: Container[str]) -> None:
     Executor.acached_or_run = forgiving
 
 
+async def _refuse_unplanned(dag: Any) -> None:
+    """Where a job lacks a source file, Snakemake takes its old output for one, and asks no more."""
+    for job in list(dag.jobs):
+        planned = {file for files in dag.dependencies[job].values() for file in files}
+        for file in set(job.input) - planned:
+            with suppress(MissingRuleException):  # a file that no rule makes
+                await dag.update(
+                    await dag.file2jobs(file), file=file
+                )  # raises with what is missing
+
+
 async def _no_date(job: Any) -> None:
     """An output with no date is never older than its inputs."""
 
@@ -200,9 +231,14 @@ def extend_dag(name: str, before: Callable | None = None, after: Callable | None
     original = getattr(DAG, name)
 
     async def extended(dag: Any, *arguments: Any, **keywords: Any) -> None:
-        if before:
-            await before(dag)
-        await original(dag, *arguments, **keywords)
+        try:
+            if before:
+                await before(dag)
+            await original(dag, *arguments, **keywords)
+        except InputFunctionException as error:
+            if isinstance(error.__context__, InputError):  # needs no traceback
+                sys.exit(f"{ERROR_MARK}{error.__context__}")
+            raise
         if after:
             await after(dag, *arguments[:1])
 

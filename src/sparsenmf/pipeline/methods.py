@@ -93,6 +93,7 @@ class Methods(dict[str, Method]):
             try:
                 found.check_options(options)
             except InputError as error:
-                raise InputError(f"In presets.{name}: {error}" if preset else str(error)) from error
+                place = f"In presets.{name} or options.{solver}: " if preset else ""
+                raise InputError(f"{place}{error}") from error
             method = Method(name, solver, found.summary, found.cost, options, given, found.labelled)
         return self.setdefault(name, method)

@@ -22,7 +22,10 @@ _Status = list[int]
 
 
 class DataPath(str):
-    """A file or folder among a rule's params. Like an input, it counts by its content."""
+    """A file or folder among a rule's params. Like an input, it counts by its content.
+
+    The param must be a function, since Snakemake turns any other into plain text.
+    """
 
 
 class Recipe(NamedTuple):
@@ -136,12 +139,11 @@ class Ledger:
         stamp |= {"inputs": self._entries(recipe.inputs), "outputs": self._entries(recipe.outputs)}
         if receipt is not None:
             read, written = ({entry[2] for entry in stamp[role]} for role in ("inputs", "outputs"))
-            if not (
-                receipt.get("settings") == recipe.settings.get("settings", {})
-                and set(receipt["inputs"]) <= read
-                and set(receipt["outputs"]) == written
-            ):
+            is_asked_for = receipt.get("settings") == recipe.settings.get("settings", {})
+            if not is_asked_for or set(receipt["outputs"]) != written:
                 return f"{recipe.key} was overwritten by a job of another run"
+            if not set(receipt["inputs"]) <= read:
+                return f"{recipe.key} was made from other files than its rule lists"
             packages = [
                 name for top in receipt["imports"] for name in _distributions().get(top, ())
             ]

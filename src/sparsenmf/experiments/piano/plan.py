@@ -21,6 +21,7 @@ from sparsenmf.pipeline.stamps import DataPath
 CELL = r"(joint|piece)-(\d+)/seed-(\d+)"
 SUPERVISED = "supervised"  # learns nothing from the pieces, and does every dictionary's refit
 _SYNTHETIC_SOLVERS = {"multiplicative", "nmf_l0"}
+_COST_OPTIONS = {"hellinger": "delta", "beta": "beta"}  # the option that changes each cost
 _EXCERPT_SECONDS = 30
 _FEWEST_PIECES = 19  # for a verdict: the compact edition's
 
@@ -182,10 +183,10 @@ class Plan(Reproduction):
     def cost_name(self, solver: str) -> str:
         """What a solver's costs measure. Only equal names may share an axis or a column."""
         method = self.run.methods[solver]
-        weights = [
-            f"{k} {v:g}" for k in ("delta", "beta") if (v := method.options.get(k)) is not None
-        ]
-        return ", ".join([method.cost, *weights])
+        option = _COST_OPTIONS.get(method.cost, "")
+        if isinstance(value := method.options.get(option), int | float):
+            return f"{method.cost}, {option} {value:g}"
+        return method.cost
 
     def _sizes(self, solver: str) -> list[tuple[str, int]]:
         piano = self.settings
