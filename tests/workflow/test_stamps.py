@@ -70,7 +70,9 @@ def test_a_moved_or_touched_input_passes_and_is_read_only_once(monkeypatch):
 
 @pytest.mark.parametrize("theirs", [{"settings": {"a": 9}}, {"inputs": ["0"]}, {"outputs": ["0"]}])
 def test_the_file_of_another_runs_job_is_refused(ledger, theirs):
-    assert "another run" in ledger.accept(RECIPE, receipt(**theirs))
+    assert ("other files" if "inputs" in theirs else "another run") in ledger.accept(
+        RECIPE, receipt(**theirs)
+    )
     assert "another run" in ledger.accept(RECIPE, {})
 
 
