@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
-from PIL import Image
+from PIL import Image, ImageColor
+from scipy.spatial.distance import pdist
 
 from sparsenmf.experiments.digits import figures as digits
 from sparsenmf.experiments.piano import figures as piano
 from sparsenmf.files import load_arrays
-from sparsenmf.report import style
+from sparsenmf.report import looks, style
 from sparsenmf.report.names import LABELS
 from sparsenmf.report.tables import read_table, read_tables
 
@@ -33,7 +34,7 @@ def test_the_bars_show_the_tables_errors_and_intervals_in_each_solvers_colour(re
     assert [bar.get_height() for bar in bars] == rows["error_pct"].tolist()
     ends = np.array(whiskers.lines[2][0].get_segments())[:, :, 1]
     assert ends == pytest.approx(rows[["low_pct", "high_pct"]].to_numpy())
-    expected = [style.colour(solver).lower() for solver in rows["solver"]]
+    expected = [looks.colour(solver).lower() for solver in rows["solver"]]
     assert [to_hex(bar.get_edgecolor()) for bar in bars] == expected
 
 
@@ -49,9 +50,18 @@ def test_an_added_solver_appears_unasked(report, newcomer):
     assert all(newcomer in texts(figure) for figure in figures)
 
 
-def test_each_solver_has_its_own_colour_which_its_name_fixes():
-    names = [*LABELS, "sklearn_nmf", "r_nmf", "hit_monotone", *(f"mine_{n}" for n in range(30))]
-    assert len({style.colour(name).lower() for name in names}) == len(names)
+@pytest.mark.parametrize("seed", range(20))
+def test_any_twelve_solvers_are_easy_to_tell_apart(seed):
+    known = np.random.default_rng(seed).permutation(list(LABELS))[: seed % 13]
+    names = [*known, *(f"mine_{n}" for n in range(12 - len(known)))]
+    looks.use_solvers(names)
+    assert len({looks.look(name)["marker"] for name in names}) == 12
+    # Pillow's CIELAB, in which 2.3 is just noticeable.
+    strip = Image.new("RGB", (12, 1))
+    strip.putdata([ImageColor.getrgb(looks.colour(name)) for name in names])
+    lightness, *hues = (np.array(band, float)[0] for band in strip.convert("LAB").split())
+    assert pdist(np.column_stack([lightness / 2.55, *hues])).min() > 18
+    looks.use_solvers([])
 
 
 def test_the_roll_counts_hits_misses_and_false_alarms(report):

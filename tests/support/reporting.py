@@ -39,6 +39,10 @@ class Report:
         judged = [self.table(name) for name in ("claims", "comparisons", "agreement")]
         reporting.judge_claims(self.sources, self.results, judged, self.scopes, self.labels)
         self.tables += judged
+        if names := self.run.candidates:
+            table = self.table("candidates")
+            reporting.judge_candidates(self.sources, table, self.scopes, self.labels, names)
+            self.tables.append(table)
         return self
 
     def sensitivity(self, *varied):
@@ -69,6 +73,6 @@ class Report:
         sources = [self.folder / "run.json", *self.tables, *figures, *extras]
         sources += [*(ROOT / "workflow" / "report").iterdir(), PUBLISHED / "causes.tsv"]
         files = [self.folder / "report.html", self.folder / "summary.md"]
-        absent = self.run.absent_papers
-        reporting.write_page(sources, list(reference), files, self.scopes, self.labels, absent)
+        about = self.scopes, self.labels, self.run.absent_papers, self.run.candidates
+        reporting.write_page(sources, list(reference), files, *about)
         return [path.read_text(encoding="utf-8") for path in files]

@@ -362,3 +362,4 @@ rule synthetic_recovery:
 
 
 include: "piano_beyond.smk"
+include: "piano_notes.smk"

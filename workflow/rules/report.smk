@@ -66,6 +66,25 @@ rule judge_claims:
         "&> {log:q}"
 
 
+rule judge_candidates:
+    """Each of compare.candidates against the other solvers of each paper."""
+    input:
+        sources=measured(*PAPERS),
+    output:
+        table=CANDIDATES_TABLE,
+    log:
+        f"{OUT}/logs/judge_candidates.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    params:
+        settings=report_settings(PAPERS, candidates=RUN.candidates),
+    shell:
+        "sparsenmf-job experiments.reporting:judge_candidates --sources {input.sources:q} "
+        "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
+
+
 rule judge_sensitivity:
     """The verdicts again, under each variant."""
     input:
@@ -130,7 +149,7 @@ rule write_page:
     resources:
         **needs(),
     params:
-        settings=report_settings(PAPERS, absent=RUN.absent_papers),
+        settings=report_settings(PAPERS, absent=RUN.absent_papers, candidates=RUN.candidates),
     shell:
         "sparsenmf-job experiments.reporting:write_page --sources {input.sources:q} "
         "--reference {input.reference:q} --files {output.files:q} --settings {params.settings:q} "

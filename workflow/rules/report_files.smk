@@ -7,6 +7,8 @@ VARIED = [
     paper.measurement(f"sensitivity_{paper.measured}.tsv") for paper in PAPERS if paper.variants
 ]
 VERDICT_TABLES = [f"{OUT}/tables/{name}.tsv" for name in ("claims", "comparisons", "agreement")]
+CANDIDATES_TABLE = f"{OUT}/tables/candidates.tsv"
+CANDIDATES_TABLES = [CANDIDATES_TABLE] if RUN.candidates else []
 SENSITIVITY_TABLES = [f"{OUT}/tables/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
 DATA = {name: source for paper in PAPERS for name, source in paper.data.items()}
 KNOWN_CHECKSUMS = {name: None if isinstance(its, DataPath) else its for name, its in DATA.items()}
@@ -76,6 +78,7 @@ def page_sources(wildcards):
         f"{OUT}/run.json",
         *only(".tsv", table_files(*PAPERS)),
         *VERDICT_TABLES,
+        *CANDIDATES_TABLES,
         *(file for target in shown for file in gate.on_request[target]),
         *pictures,
         *dict.fromkeys(str(caption) for caption in map(caption_of, pictures) if caption),

@@ -36,6 +36,7 @@ rule tables:
     input:
         table_files(*PAPERS),
         VERDICT_TABLES,
+        CANDIDATES_TABLES,
         rules.run_record.output,
 
 

@@ -4,6 +4,7 @@
 """
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from sparsenmf.files import load_arrays, write_tsv
 from sparsenmf.pipeline.stamps import Output
 from sparsenmf.report import claims, layouts, names
 from sparsenmf.report.agreement import agreement_table
+from sparsenmf.report.candidates import candidates_table
 from sparsenmf.report.paper import Paper
 from sparsenmf.report.sensitivity import sensitivity_tables
-from sparsenmf.report.tables import read_tables
+from sparsenmf.report.tables import read_tables, significant
 
 Scopes = dict[str, dict[str, Any]]
 
@@ -50,6 +52,13 @@ def judge_claims(
     write_tsv(agreement_table(shown, read_tables(results)), agreement)
 
 
+def judge_candidates(
+    sources: list[Path], table: Output, papers: Scopes, labels: dict, candidates: list[str]
+) -> None:
+    pairs = candidates_table(_papers(papers, labels), read_tables(sources), candidates)
+    write_tsv(significant(pairs, 5), table)
+
+
 def judge_sensitivity(
     sources: list[Path], files: list[Output], papers: Scopes, labels: dict
 ) -> None:
@@ -62,11 +71,13 @@ def draw(sources: list[Path], files: list[Output], papers: Scopes, labels: dict)
     """Draw the pictures that ``files`` name, each as PNG and PDF."""
     import matplotlib.style
 
-    from sparsenmf.report import style
+    from sparsenmf.report import looks, style
 
     (paper,) = _papers(papers, labels)
     arrays = {path.stem: load_arrays(path) for path in sources if path.suffix == ".npz"}
-    drawings = part_of(paper.name, "figures").drawings(paper, read_tables(sources) | arrays)
+    frames = read_tables(sources)
+    looks.use_solvers(names.in_table_order(frames[paper.name]["solver"]))
+    drawings = part_of(paper.name, "figures").drawings(paper, frames | arrays)
     with matplotlib.style.context(["default", style.RC]):  # a user's matplotlibrc changes nothing
         for png in (path for path in files if path.suffix == ".png"):
             print(f"drawing {png.stem}")
@@ -82,6 +93,7 @@ def write_page(
     papers: Scopes,
     labels: dict,
     absent: list[str],
+    candidates: Sequence[str] = (),
 ) -> None:
     """``sources`` has run.json, tables and their protocols, pictures and their captions."""
     from sparsenmf.report.page import Material, render
@@ -100,6 +112,7 @@ def write_page(
         protocols=texts(".txt"),
         reference=read_tables(reference),
         reference_record=theirs[0] if theirs else None,
+        candidates=candidates,
     )
     for path in files:
         path.write_text(render(path.name, material), encoding="utf-8")

@@ -48,10 +48,14 @@ def unit_count(estimate: Estimate) -> int:
     return max(len(estimate) - 1, 1)
 
 
+def standard_error(estimate: Estimate) -> float:
+    return float(np.sqrt((unit_count(estimate) - 1) * estimate[1:].var()))
+
+
 def interval(estimate: Estimate) -> tuple[float, float]:
     """The 95% interval, or NaNs where there is only one unit."""
     units = unit_count(estimate)
     if units < 2:
         return np.nan, np.nan
-    half_width = stdtrit(units - 1, 0.975) * np.sqrt((units - 1) * estimate[1:].var())
+    half_width = stdtrit(units - 1, 0.975) * standard_error(estimate)
     return float(estimate[0] - half_width), float(estimate[0] + half_width)

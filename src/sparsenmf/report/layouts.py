@@ -49,6 +49,14 @@ def as_markdown(table: Layout) -> str:
 
 _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
 tau upsilon phi chi psi omega"""
+_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+_SYMBOLS = {
+    "SCRIPT SMALL L": r"\ell",
+    "MINUS SIGN": "-",
+    "LESS-THAN OR EQUAL TO": r"\le",
+    "GREATER-THAN OR EQUAL TO": r"\ge",
+    "INFINITY": r"\infty",
+}
 _LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {
@@ -65,7 +73,17 @@ _LATEX_ESCAPES = str.maketrans(
         unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
         for name in _GREEK.split()
     }
+    | {
+        unicodedata.lookup(f"GREEK CAPITAL LETTER {n.replace('mbd', 'md')}"): f"$\\{n}$"
+        for n in _CAPITALS.split()
+    }
+    | {unicodedata.lookup(name): f"${command}$" for name, command in _SYMBOLS.items()}
+    | {chr(ord("\N{SUBSCRIPT ZERO}") + digit): f"$_{digit}$" for digit in range(10)}
 )
+
+
+def latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX_ESCAPES)
 
 
 def as_latex(table: Layout) -> str:
@@ -76,7 +94,7 @@ def as_latex(table: Layout) -> str:
     ]
     rows = [
         [
-            name.translate(_LATEX_ESCAPES),
+            latex_text(name),
             *(r" & \scriptsize ".join(cell_texts(cell)) for cell in cells),
         ]
         for name, cells in table.rows
@@ -88,7 +106,7 @@ def as_latex(table: Layout) -> str:
     lines = [
         r"\begin{table*}",
         r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}\renewcommand{\arraystretch}{1.25}",
-        rf"\caption{{{table.caption.translate(_LATEX_ESCAPES)}}}\smallskip",
+        rf"\caption{{{latex_text(table.caption)}}}\smallskip",
         r"\begin{tabular}{l" + r"r@{\,}l" * len(table.columns) + "}",
         r"\hline",
         *block(headings),

@@ -20,6 +20,10 @@ LABELS = {
     "hit": "HIT-NMF",
     "harmonic": "Harmonic",
     "supervised": "Supervised",
+    "hals": "HALS",
+    "beta": "Beta-NMF",
+    "sklearn_cd": "scikit-learn CD",
+    "sklearn_mu": "scikit-learn MU",
 }
 
 

@@ -1,19 +1,18 @@
 """Fill the templates of the page and the summary from a run's tables."""
 
 import inspect
-import json
 import re
-from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from sparsenmf.report import agreement, layouts, reference, verdicts
+from sparsenmf.report import agreement, contrasts, reference, verdicts
+from sparsenmf.report.names import label
 from sparsenmf.report.paper import Frames, Paper
+from sparsenmf.report.templating import environment_for, number, rows_of
 
 
 @dataclass(frozen=True)
@@ -29,37 +28,19 @@ class Material:
     protocols: Mapping[str, str]  # a table that has one is shown under "Beyond the papers"
     reference: Frames
     reference_record: Mapping[str, Any] | None
-
-
-def _rows(table: pd.DataFrame | None) -> list[dict[str, Any]]:
-    """Rows for a template, with None for a blank."""
-    if table is None:
-        return []
-    return table.astype(object).where(table.notna(), None).to_dict("records")
-
-
-def _number(value: float | None, decimals: int = 1, signed: bool = False) -> str:
-    if value is None or pd.isna(value):
-        return ""
-    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
-
-
-def _decimals(comparison: Mapping[str, Any]) -> int:
-    """Enough decimals to see on which side of zero each end of an interval lies."""
-    ends = [abs(comparison[end]) for end in ("low", "high") if comparison[end] is not None]
-    return 2 if ends and min(ends) < 0.1 else int(comparison["unit"] != verdicts.TIME)
+    candidates: Sequence[str] = ()
 
 
 def _claims(material: Material, paper: str) -> list[dict[str, Any]]:
-    comparisons = _rows(material.tables["comparisons"])
-    variants = _rows(material.tables.get("sensitivity"))
+    comparisons = rows_of(material.tables["comparisons"])
+    variants = rows_of(material.tables.get("sensitivity"))
     return [
         claim
         | {
             "comparisons": [row for row in comparisons if row["number"] == claim["number"]],
             "flips": [row for row in variants if row["number"] == claim["number"] and row["flips"]],
         }
-        for claim in _rows(material.tables["claims"])
+        for claim in rows_of(material.tables["claims"])
         if claim["paper"] == paper
     ]
 
@@ -70,7 +51,7 @@ def _best_cell(paper: Paper, table: pd.DataFrame) -> dict[str, Any]:
     ranked = (table if learnt.empty else learnt).sort_values(
         paper.score, ascending=paper.lower_is_better, kind="stable"
     )
-    best = _rows(ranked)[0]
+    best = rows_of(ranked)[0]
     name = paper.describe(tuple(best[key] for key in paper.keys))
     return best | {
         "name": name,
@@ -81,13 +62,13 @@ def _best_cell(paper: Paper, table: pd.DataFrame) -> dict[str, Any]:
 
 def _paper(material: Material, paper: Paper) -> dict[str, Any]:
     name, table = paper.name, material.tables[paper.name]
-    summaries = [row for row in _rows(material.tables["agreement"]) if row["paper"] == name]
-    differences = _rows(agreement.largest_differences(paper, table, material.tables["causes"]))
+    summaries = [row for row in rows_of(material.tables["agreement"]) if row["paper"] == name]
+    differences = rows_of(agreement.largest_differences(paper, table, material.tables["causes"]))
     records = material.record, material.reference_record
     return {
         "name": name,
         "about": paper,
-        "rows": _rows(table),
+        "rows": rows_of(table),
         "layout": paper.layout(table),
         "best": _best_cell(paper, table),
         "claims": _claims(material, name),
@@ -100,7 +81,7 @@ def _paper(material: Material, paper: Paper) -> dict[str, Any]:
 
 
 def _variants(material: Material) -> list[dict[str, Any]]:
-    judged, cells = (_rows(material.tables.get(n)) for n in ("sensitivity", "sensitivity_cells"))
+    judged, cells = (rows_of(material.tables.get(n)) for n in ("sensitivity", "sensitivity_cells"))
     return [
         {
             "name": name,
@@ -118,7 +99,7 @@ def _column_texts(column: pd.Series) -> list[str]:
         return [re.sub(r"^'(?=[-+=@ ])", "", str(text)) for text in column.fillna("")]
     known = column.dropna()
     decimals = next((places for places in range(3) if known.round(places).equals(known)), 3)
-    return [f"{x:.1e}" if 0 < abs(x) < 1e-3 else _number(x, decimals) for x in column]
+    return [f"{x:.1e}" if 0 < abs(x) < 1e-3 else number(x, decimals) for x in column]
 
 
 def _beyond(name: str, table: pd.DataFrame, protocol: str) -> dict[str, Any]:
@@ -133,22 +114,33 @@ def _beyond(name: str, table: pd.DataFrame, protocol: str) -> dict[str, Any]:
     }
 
 
+def _candidate(material: Material, name: str) -> dict[str, Any]:
+    pairs = material.tables["candidates"].rename(columns={"cell": "where"})
+    pairs["measure"] = [text[0].upper() + text[1:] for text in pairs["metric"]]
+    answers = [
+        (paper, contrasts.answer(pairs[pairs["paper"] == paper.name], name))
+        for paper in material.papers
+    ]
+    return {"name": label(name), "solver": name, "answers": answers}
+
+
 def _context(material: Material) -> dict[str, Any]:
     shown = [_paper(material, paper) for paper in material.papers]
     matches = {paper["name"]: paper["match"] for paper in shown}
     return {
         "record": material.record,
         "papers": shown,
+        "candidates": [_candidate(material, name) for name in material.candidates],
         "absent": [paper.title for paper in material.absent],
         "figures": material.figures,
         "caption": lambda name: material.captions.get(
             name, material.captions.get(name.rstrip("0123456789"), name)
         ),
-        "rows_of": lambda name: _rows(material.tables.get(name)),
+        "rows_of": lambda name: rows_of(material.tables.get(name)),
         "score_names": {paper.name: paper.score_name for paper in material.papers},
         "has_sensitivity": "sensitivity" in material.tables,
         "variants": _variants(material),
-        "gaps": _rows(material.tables.get("sensitivity_gaps")),
+        "gaps": rows_of(material.tables.get("sensitivity_gaps")),
         "beyond": [
             _beyond(name, material.tables[name], protocol)
             for name, protocol in material.protocols.items()
@@ -165,24 +157,6 @@ def _context(material: Material) -> dict[str, Any]:
 
 
 def render(template: str, material: Material) -> str:
-    """Every value is escaped: as HTML for the page, and as Markdown for the summary."""
-    is_page = template.endswith(".html")
     # A paper's own template is <name>/controls.html.
     folders = [Path(inspect.getfile(type(paper))).parents[1] for paper in material.papers]
-    environment = Environment(
-        loader=FileSystemLoader([Path(__file__).with_name("templates"), *folders]),
-        autoescape=is_page,
-        finalize=layouts.markdown_text if template.endswith(".md") else None,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {
-        "number": _number,
-        "decimals": _decimals,
-        "cell_texts": layouts.cell_texts,
-        "base64": lambda data: b64encode(data).decode(),
-        "as_json": lambda value: json.dumps(value, indent=1, ensure_ascii=False),
-    }
-    return environment.get_template(template).render(_context(material))
+    return environment_for(template, folders).get_template(template).render(_context(material))

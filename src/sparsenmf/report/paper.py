@@ -37,6 +37,7 @@ class Paper:
     tolerance: ClassVar[float]
     claims: ClassVar[Sequence[Claim]] = ()
     given_labels: ClassVar[Sequence[str]] = ()  # solvers that are no rival for the best result
+    contest_note: ClassVar[str] = ""  # what `contested` measures beside the score
     notices: ClassVar[Mapping[str, str]] = {}  # by edition
     credits: ClassVar[Mapping[str, str]] = {}  # by edition
     # Where results part most from the paper's; each variant is asked whether it closes them.
@@ -70,6 +71,10 @@ class Paper:
     def other_evidence(self, frames: Frames) -> dict[str, Cells]:
         """What claims may look at beside the scores."""
         return {}
+
+    def contested(self, frames: Frames) -> dict[str, Cells]:
+        """The scores on which a candidate meets its rivals, by name."""
+        return {self.score_name: self.scores(frames[self.measured])}
 
     def remarks(self, rows_of: Callable[[str], list[dict]]) -> list[str]:
         """Further sentences for the overview, from the rows of the tables."""

@@ -5,13 +5,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sparsenmf.report.agreement import compared, summarise
+from sparsenmf.report.looks import look
 from sparsenmf.report.names import in_table_order
 from sparsenmf.report.paper import Paper
 from sparsenmf.report.style import (
     GREY,
     error_bars,
     log_axis,
-    look,
     new_figure,
     solver_legend,
 )

@@ -1,20 +1,19 @@
-"""One look for every picture: type, each solver's colour and marker, and the two file formats."""
+"""One look for every picture: type, legends, axes and the two file formats."""
 
 import textwrap
-from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from PIL import Image
 
+from sparsenmf.report.looks import look
 from sparsenmf.report.names import label
 
 WIDTH = 7.2  # inches: two columns of a journal page
@@ -46,47 +45,7 @@ RC: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar sign in a user's name is text
 }
 
-# Okabe and Ito's palette for least squares, and Tol's muted one for the other solvers. Both
-# are safe for colour-blind readers, and the markers tell solvers apart in grey too.
-_LOOKS = {
-    "gpsr_bb": ("#0072B2", "o"),
-    "psop": ("#D55E00", "s"),
-    "opl": ("#009E73", "^"),
-    "lin_pg": ("#CC79A7", "D"),
-    "multiplicative": ("#E69F00", "v"),
-    "scwa": ("#56B4E9", "P"),
-    "hellinger": ("#332288", "o"),
-    "kl": ("#88CCEE", "s"),
-    "itakura_saito": ("#44AA99", "^"),
-    "hellinger_cd": ("#AA4499", "<"),
-    "kl_cd": ("#999933", ">"),
-    "nmf_l0": ("#117733", "D"),
-    "hsc": ("#CC6677", "v"),
-    "hit": ("#882255", "P"),
-    "harmonic": ("#DDCC77", "X"),
-    "supervised": ("#000000", "*"),
-}
 _LOG_TICKS = {300: (1,), 30: (1, 3), 12: (1, 2, 5), 4: (1, 2, 3, 5)}  # by the span of the axis
-_SPARE_COLOURS = ("#222255", "#225555", "#666633", "#663333", "#555555", "#999999", "#AAAADD")
-_SPARE_MARKERS = "hpHd8"
-
-
-def _look(solver: str) -> tuple[str, str]:
-    """A newcomer's look follows from its name alone, so other solvers never change it."""
-    if solver in _LOOKS:
-        return _LOOKS[solver]
-    digest = sha256(solver.encode()).digest()
-    base = np.array(to_rgb(_SPARE_COLOURS[digest[0] % len(_SPARE_COLOURS)]))
-    red, green, blue = base + (np.array(list(digest[1:4])) / 255 - 0.5) / 8
-    return to_hex((red, green, blue)), _SPARE_MARKERS[digest[4] % len(_SPARE_MARKERS)]
-
-
-def colour(solver: str) -> str:
-    return _look(solver)[0]
-
-
-def look(solver: str) -> dict[str, Any]:
-    return dict(zip(("color", "marker"), _look(solver), strict=True))
 
 
 def new_figure(title: str, height: float, width: float = WIDTH) -> Figure:

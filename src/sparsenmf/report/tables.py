@@ -7,7 +7,9 @@ import pandas as pd
 
 from sparsenmf.report.estimates import Cells, estimate_mean, interval, unit_count
 
-_TEXT_COLUMNS = dict.fromkeys(["solver", "piece", "variant", "method"], str)
+_TEXT_COLUMNS = dict.fromkeys(
+    ["solver", "piece", "variant", "method", "candidate", "rival", "dataset"], str
+)
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
@@ -18,6 +20,12 @@ def read_table(path: str | Path) -> pd.DataFrame:
 def read_tables(paths: Iterable[Path]) -> dict[str, pd.DataFrame]:
     """Tables by the stems of their files."""
     return {path.stem: read_table(path) for path in paths if path.suffix == ".tsv"}
+
+
+def significant(table: pd.DataFrame, digits: int = 8) -> pd.DataFrame:
+    """For numbers of any size, which no one count of decimals suits."""
+    floats = table.select_dtypes(float).map(lambda value: float(f"{value:.{digits}g}"))
+    return table.assign(**floats)
 
 
 def mean_cells(frame: pd.DataFrame, keys: list[str], unit: str, value: str) -> Cells:

@@ -12,15 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from sparsenmf.experiments.digits.names import CONSTRAINTS, Setting, describe_setting
+from sparsenmf.report.looks import colour, look
 from sparsenmf.report.names import in_table_order, label
 from sparsenmf.report.paper import Paper
 from sparsenmf.report.scatter import against_published
 from sparsenmf.report.style import (
     GREY,
-    colour,
     error_bars,
     log_axis,
-    look,
     new_figure,
     solver_legend,
 )

@@ -16,6 +16,7 @@ from sparsenmf.experiments.piano.names import describe_column
 from sparsenmf.experiments.piano.recovery_figure import recovery
 from sparsenmf.experiments.piano.report import count_arrays
 from sparsenmf.piano.scoring import above, f_measure, frame_counts
+from sparsenmf.report.looks import look
 from sparsenmf.report.names import in_table_order, label
 from sparsenmf.report.paper import Paper
 from sparsenmf.report.scatter import against_published
@@ -23,7 +24,6 @@ from sparsenmf.report.style import (
     GREY,
     error_bars,
     log_axis,
-    look,
     new_figure,
     solver_legend,
 )

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sparsenmf.report.estimates import estimate_mean, interval
-from sparsenmf.report.style import NOT_ON_DATA, colour, error_bars, look, new_figure
+from sparsenmf.report.looks import colour, look
+from sparsenmf.report.style import NOT_ON_DATA, error_bars, new_figure
 
 _NAMES = {"multiplicative": "Plain NMF", "nmf_l0": "1-sparse NMF"}
 

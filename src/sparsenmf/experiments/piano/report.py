@@ -68,6 +68,10 @@ class Report(Paper):
     measured, unit = "piano_counts", "piece"
     tolerance = 1.0
     claims = CLAIMS
+    contest_note = (
+        "Note F counts each run of frames over frame F's threshold as a note, which is right if "
+        "it has the pitch and starts within 50 ms."
+    )
     given_labels = ("supervised",)
     notices: ClassVar = {"compact": "Compact edition of the paper's MAPS data."}
     credits: ClassVar = {"compact": _CREDIT, "official": _CREDIT}
@@ -84,6 +88,12 @@ class Report(Paper):
         return Cells(
             {key: pooled_f(cell) for key, cell in arrays.items() if cell.shape[1] == pieces}
         )
+
+    def contested(self, frames: Frames) -> dict[str, Cells]:
+        found = super().contested(frames)
+        if "piano_notes" in frames:  # each seed has a threshold of its own, and only that one
+            found["note F"] = self.scores(frames["piano_notes"].assign(gamma_db=0))
+        return found
 
     def other_evidence(self, frames: Frames) -> dict[str, Cells]:
         others = {}

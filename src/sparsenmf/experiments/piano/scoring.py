@@ -14,7 +14,7 @@ from sparsenmf.pipeline.stamps import Output
 _LABELS = ("own", "truth")
 
 
-class _Fitted:
+class Fitted:
     """A cell's factors.npz, refit.npz and pitches.npz, and the truth."""
 
     def __init__(self, cell: list[Path], truth: Path, scope: str) -> None:
@@ -44,7 +44,7 @@ def score(
     step_db: float,
     maximum: str,
 ) -> None:
-    fitted = _Fitted(cell, truth, scope)
+    fitted = Fitted(cell, truth, scope)
     gammas = np.arange(lowest_db, highest_db + step_db * 1e-6, step_db).round(6)
     swept, roll = [], fitted.known["roll"]
     for labels in _LABELS:
@@ -61,7 +61,7 @@ def score(
 
 def store_salience(cell: list[Path], truth: Path, salience: Output) -> None:
     """A joint cell's salience, with the solver's last cost."""
-    fitted = _Fitted(cell, truth, "joint")
+    fitted = Fitted(cell, truth, "joint")
     cost = fitted.learnt.get("costs", [np.nan])[-1]
     save_arrays(salience, salience=fitted.salience("own"), final_cost=cost)
 
@@ -70,7 +70,7 @@ def show_first_piece(
     cell: list[Path], truth: Path, example: Output, solver: str, scope: str, maximum: str
 ) -> None:
     """What the pictures need of one cell."""
-    fitted = _Fitted(cell, truth, scope)
+    fitted = Fitted(cell, truth, scope)
     _, dictionary, keys = fitted.parts("own")[0]
     strengths, frames = fitted.salience("own"), fitted.pieces[0]
     save_arrays(

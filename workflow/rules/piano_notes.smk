@@ -1,0 +1,46 @@
+# Note F, which stands beside frame F where the run has a candidate.
+
+
+if {*RUN.candidates} & {*PIANO.solvers}:
+    PIANO.measure("piano_notes.tsv")
+
+
+rule piano_onsets:
+    """Count right, extra and missed notes in each piece, at the threshold of the best frame F."""
+    input:
+        cell=[*rules.piano_factorize.output, *rules.piano_refit.output, *rules.piano_label.output],
+        counts=rules.piano_score.output.counts,
+        truth=PIANO_TRUTH,
+    output:
+        table=f"{{tree}}/{PIANO_CELL}/notes.tsv",
+    log:
+        "{tree}/logs/piano/{solver}/{cell}/onsets.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((400, 10)),
+    params:
+        settings=lambda w: settings(
+            labels=PIANO.locate(w)[1]._asdict(), maximum=PIANO.settings["sweep"]["maximum"]
+        ),
+    shell:
+        "sparsenmf-job experiments.piano.onsets:count_notes --cell {input.cell:q} "
+        "--counts {input.counts:q} --truth {input.truth:q} --table {output.table:q} "
+        "--settings {params.settings:q} &> {log:q}"
+
+
+rule piano_notes:
+    """Every cell's counts of notes."""
+    input:
+        tables=lambda w: [f"{BASE}/{cell.folder}/notes.tsv" for cell in PIANO.cells(RUN.base)],
+    output:
+        table=PIANO.measurement("piano_notes.tsv"),
+    log:
+        f"{OUT}/logs/collect/piano_notes.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(),
+    shell:
+        "sparsenmf-job experiments.piano.onsets:collect_notes --tables {input.tables:q} "
+        "--table {output.table:q} &> {log:q}"
