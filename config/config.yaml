@@ -81,6 +81,20 @@ piano:
 # Figure 1 of the piano paper.
 synthetic: {seeds: 20, dimensions: 3, points: 300, scatter_deg: 5, iterations: 500}
 
+# `snakemake compare`: a contest between solvers. docs/compare.md has every setting.
+compare:
+  solvers: [hals, scwa, gpsr_bb, psop, opl, lin_pg, multiplicative, beta, sklearn_cd, sklearn_mu]
+  candidates: [] # each is tested against every other solver, here and in the papers' report
+  datasets: [cbcl, samson, classic, tdt2, pbmc, all_aml] # or {name: lab, path: counts.csv}
+  seeds: 8
+  budget: {seconds: null, iterations: null} # for each start; by default each data set's seconds
+  alone: false # true lets no other job run beside a solver
+  cost: euclidean # for the curves, and the time to come near the best
+  metrics: [] # further ones to judge by
+  tune: {} # such as {gpsr_bb: {max_step: [1, 10], inner: [2, 5]}}
+  tune_seeds: 3
+  tune_by: null # a metric; by default the cost
+
 # `snakemake sensitivity` tries each value in turn. Jobs that a value leaves alone are reused.
 sensitivity:
   - {setting: digits.dictionary_sparseness, values: [0.7, 0.9], runs: 5}

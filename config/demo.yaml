@@ -44,6 +44,11 @@ piano:
 
 synthetic: {seeds: 5}
 
+compare:
+  solvers: [hals, multiplicative, sklearn_cd, sklearn_mu]
+  datasets: [demo_digits, demo_spectra, demo_text]
+  seeds: 5
+
 sensitivity:
   - {setting: digits.dictionary_sparseness, values: [0.7], solvers: [gpsr_bb], runs: 3}
   - {setting: options.hit.delta, values: [0.04], cells: [joint-88]}

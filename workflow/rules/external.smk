@@ -40,6 +40,14 @@ SUPERVISOR.gate.options_of = lambda w: (
 )
 
 
+def answers_of(experiment, wildcards):
+    """All that the solver's rule writes for each of a cell's problems."""
+    setup, cell = experiment.locate(wildcards)
+    files = ANSWERS.get(RUN.methods.solver_of[cell.solver], ANSWER_FILES)
+    parts = range(len(experiment.problems(setup, cell)))
+    return [f"{setup.tree}/{cell.folder}/part-{part}/{file}" for part in parts for file in files]
+
+
 def cell_answers(experiment, wildcards):
     """For each of a cell's problems: its data and start dictionary, then the answer."""
     setup, cell = experiment.locate(wildcards)

@@ -1,0 +1,1 @@
+"""A contest between solvers on standard data and a user's own: docs/compare.md."""

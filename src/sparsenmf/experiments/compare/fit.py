@@ -1,0 +1,47 @@
+"""What a metric is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sparsenmf.experiments.compare.dataset import Dataset
+from sparsenmf.solvers.loops.costs import find_cost, total_cost
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Factors in float64 whose atoms have unit length, so no metric sees how they were scaled.
+
+    An atom that is zero or unused is zero in both factors.
+    """
+
+    data: Dataset
+    dictionary: np.ndarray
+    activations: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, dictionary: np.ndarray, activations: np.ndarray) -> "Fit":
+        atoms = dictionary.astype(float)
+        lengths = np.linalg.norm(atoms, axis=0) * activations.any(axis=1)
+        return cls(data, atoms / np.where(lengths, lengths, np.inf), activations * lengths[:, None])
+
+    def cost(self, name: str) -> float:
+        """A divergence, as a share of the data's own sum of like powers."""
+        size = np.power(self.data.values, find_cost(name).degree, dtype=float).sum()
+        return float(total_cost(name, self.data.matrix, self.dictionary, self.activations) / size)
+
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        """Each sample's strongest atom."""
+        return self.activations.argmax(axis=0)
+
+    @cached_property
+    def confusion(self) -> np.ndarray | None:
+        """Samples by cluster and class, or None without labels."""
+        if self.data.labels is None:
+            return None
+        classes, members = np.unique(self.data.labels, return_inverse=True)
+        counts = np.zeros((len(self.activations), len(classes)))
+        np.add.at(counts, (self.clusters, members), 1)
+        return counts

@@ -1,0 +1,13 @@
+"""The sum of squared differences of square roots, over the sum of the data."""
+
+from sparsenmf.experiments.compare.fit import Fit
+
+LABEL = "Hellinger"
+BETTER = "lower"
+KINDS = ()
+MARGIN = 1e-4
+DIGITS = 4
+
+
+def measure(fit: Fit) -> float:
+    return fit.cost("hellinger")

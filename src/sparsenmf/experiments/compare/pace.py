@@ -1,0 +1,72 @@
+"""How fast a solver lowers the cost, from its trace; and the metrics that the clock gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsenmf.experiments.compare.metrics import Metric
+
+ITERATIONS, SECONDS, COST = range(3)
+COLUMNS = {"iterations": ITERATIONS, "seconds": SECONDS}
+NEAR = {"1": 0.01, "0.1": 0.001}  # shares above the best cost, by their percentages
+# How much the pace of one core may differ between two jobs. No outcome rests on less.
+JITTER = 0.25
+OVERRUN = 1 + JITTER
+
+
+def _clock_metric(name: str, label: str, about: str, margin: float = 0.0) -> Metric:
+    return Metric(name, label, about, kinds=(), margin=margin, digits=2)
+
+
+@dataclass(frozen=True)
+class Trace:
+    points: np.ndarray  # rows of iterations, seconds and cost; the last is the end
+
+    @property
+    def cost(self) -> float:
+        return float(self.points[-1, COST])
+
+    @property
+    def is_whole(self) -> bool:
+        """Else a rule gave only its end."""
+        return bool(self.points[0, ITERATIONS] == 1)
+
+    def cost_at(self, amounts: np.ndarray | float, clock: str) -> np.ndarray:
+        """NaN before the first iteration has ended."""
+        spent, costs = self.points[:, COLUMNS[clock]], self.points[:, COST]
+        return np.interp(amounts, spent, costs, left=np.nan)
+
+    def spent_until(self, cost: float, clock: str) -> float:
+        """Until the first iteration that ends at this cost or lower; infinite if none does."""
+        iterations, _, costs = self.points.T
+        if not (costs <= cost).any():
+            return np.inf
+        first = int((costs <= cost).argmax())
+        around = [first, max(first - 1, 0)]  # not every iteration's cost was taken
+        iteration = np.ceil(np.interp(cost, costs[around], iterations[around]))
+        return float(np.interp(iteration, iterations, self.points[:, COLUMNS[clock]]))
+
+    def late_gain(self) -> float:
+        """The share by which the cost would be higher on a core that is slower by JITTER."""
+        earlier = self.cost_at(self.points[-1, SECONDS] / OVERRUN, "seconds")
+        return float(np.nan_to_num(earlier / self.cost - 1).clip(min=0)) if self.cost else 0.0
+
+
+def time_metric(clock: str, percent: str) -> Metric:
+    unit = "CPU seconds" if clock == "seconds" else "Iterations"
+    return _clock_metric(
+        f"{clock}_to_{percent}pct",
+        f"{clock.capitalize()} to {percent}%",
+        f"{unit} to come within {percent}% of the lowest cost that any solver reached from the "
+        "same start. A start that never did counts as the whole budget.",
+        margin=JITTER if clock == "seconds" else 0.0,
+    )
+
+
+CLOCK_METRICS = [
+    *(time_metric(clock, percent) for clock in COLUMNS for percent in NEAR),
+    _clock_metric("iterations", "Iterations", "The iterations that it made."),
+    _clock_metric("seconds", "Seconds", "The CPU seconds that it used."),
+    _clock_metric("peak_mb", "Peak MB", "The most memory that it allocated at once."),
+]
+UNREPEATABLE = [m.name for m in CLOCK_METRICS if not m.name.startswith("iterations")]

@@ -1,0 +1,334 @@
+"""Who meets whom on what. Only `check` opens a file, and only the contest's summaries call it."""
+
+import hashlib
+import json
+import re
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.experiments.compare.catalog import Entry, Form, entries
+from sparsenmf.experiments.compare.cells import CELL, FIRST_TUNING_SEED, PLAIN, TUNED, Cell
+from sparsenmf.experiments.compare.metrics import cost_metric, find_metric, metric_names
+from sparsenmf.pipeline.experiment import Experiment
+from sparsenmf.pipeline.peers import find_solver_or_peer
+from sparsenmf.pipeline.run import DOWNLOADS, Run
+from sparsenmf.pipeline.settings import Settings, from_text
+from sparsenmf.pipeline.setups import Setup
+from sparsenmf.pipeline.stamps import DataPath
+
+_TABLES = ("leaderboard", "pairs", "ranking", "runs", "timings", "status", "tuning")
+_FORMATS = ("png", "pdf")
+_COUNTS = ("iterations", "outer")  # the options that say when a solver stops
+_ENDLESS = 1_000_000
+_MOST_RULE_CELLS = 10**8  # a rule gets its data as a dense file
+_MOST_POINTS = 200
+_NAMES_BESIDE = re.compile(r"(features|genes|barcodes)\.(tsv|txt)(\.gz)?$", re.IGNORECASE)
+
+
+class Plan(Experiment):
+    forgives = True
+
+    def __init__(self, name: str, run: Run) -> None:
+        super().__init__(name, run)
+        section = self.settings
+        self.out = f"{self.base.tree}/{name}"
+        self.candidates: list[str] = section["candidates"]
+        self.solvers = list(dict.fromkeys([*self.candidates, *section["solvers"]]))
+        run.methods.check_names([*self.solvers, *section["tune"]])
+        run.candidates += self.candidates
+        self.datasets = entries(section["datasets"], section["budget"]["seconds"])
+        self.tuned = [solver for solver in self.solvers if solver in section["tune"]]
+        self.table_files = [f"{self.out}/{name}.tsv" for name in _TABLES] + [
+            f"{self.out}/latex/{name}.tex"
+            for name in (
+                *("leaderboard", "ranking"),
+                *(f"set_{name}" for name in self.datasets),
+                *(f"pairs_{name}" for name in self.candidates),
+            )
+        ]
+        figures = [f"{kind}_{name}" for kind in ("cost", "atoms") for name in self.datasets]
+        figures += ["profile", *(f"tune_{solver}" for solver in self.tuned)]
+        self.figure_files = [f"{self.out}/figures/{n}.{end}" for n in figures for end in _FORMATS]
+        self.forms: dict[str, Form] = {}
+        self._broken: dict[str, str] = {}  # why a solver's file does not load
+
+    def check(self) -> None:
+        """Name any fault in the settings or a user's files."""
+        if self.forms:
+            return
+        section = self.settings
+        if self.run.settings["solvers"]:
+            raise InputError("`solvers` narrows the papers only. List them in compare.solvers.")
+        if not self.solvers:
+            raise InputError("compare.solvers is empty. List the solvers to compare.")
+        if all(section["budget"].values()):
+            raise InputError("compare.budget has both seconds and iterations. Keep one.")
+        for metric in [*metric_names(), *section["metrics"], self.tune_by]:
+            find_metric(metric)
+        for solver in section["tune"].keys() - set(self.solvers):
+            raise InputError(f"compare.tune has a grid for {solver}. Add it to compare.solvers.")
+        for solver in self.solvers:
+            self._check_solver(solver)
+        forms = {name: self._checked_form(entry) for name, entry in self.datasets.items()}
+        self.forms = forms
+
+    def _check_solver(self, name: str) -> None:
+        solver, is_rule = self.run.methods.solver_of[name], self.is_rule(name)
+        try:
+            is_rule or find_solver_or_peer(solver)
+        except InputError as error:
+            self._broken[name] = str(error)
+            return
+        known = [*self.run.methods[name].options]
+        if is_rule:  # it has the options that the config gives it or that its file quotes
+            rule = self.run.root / "workflow" / "solvers" / f"{solver}.smk"
+            known += re.findall(r"""(?:get\(|\[)\s*["'](\w+)["']""", rule.read_text("utf-8"))
+        grid = self.settings["tune"].get(name, {})
+        try:
+            for option in (option for option in grid if option not in known):
+                raise unknown_name(f"{solver} option", option, set(known))
+            if (size := prod(map(len, grid.values()))) > _MOST_POINTS:
+                raise InputError(f"The grid has {size:,} points. Try at most {_MOST_POINTS}.")
+            for values in self.grid(name).values():
+                self.run.methods.varied(name, values)
+        except InputError as error:
+            raise InputError(f"In compare.tune.{name}: {error}") from error
+
+    def _checked_form(self, entry: Entry) -> Form:
+        try:
+            form = entry.form or _read_form(entry)
+            features, samples = form.shape
+            if (rank := max(entry.ranks or [form.rank])) > min(form.shape):
+                raise InputError(
+                    f"Rank {rank} is impossible for {features:,} features and {samples:,} "
+                    f"samples. Give `ranks` from 1 to {min(form.shape):,}."
+                )
+            cost = self.settings["cost"]
+            if (cost == "itakura_saito" and form.has_zeros) or (
+                cost == "beta_half" and form.is_sparse
+            ):
+                raise InputError(f"Its zeros rule out the cost {cost}. Set compare.cost to kl.")
+        except InputError as error:
+            raise InputError(f"In the data set {entry.name}: {error}") from error
+        return form
+
+    @property
+    def tune_by(self) -> str:
+        return self.settings["tune_by"] or cost_metric(self.settings["cost"])
+
+    @property
+    def problems_met(self) -> list[tuple[str, int]]:
+        """Each data set at each of its ranks."""
+        return [
+            (name, rank)
+            for name, entry in self.datasets.items()
+            for rank in entry.ranks or [self.forms[name].rank]
+        ]
+
+    def is_rule(self, solver: str) -> bool:
+        return self.run.methods.solver_of[solver] in self.run.methods.rules
+
+    def budget(self, dataset: str) -> Settings:
+        if iterations := self.settings["budget"]["iterations"]:
+            return {"iterations": iterations}
+        return {"seconds": self.datasets[dataset].seconds}
+
+    def grid(self, solver: str) -> dict[str, Settings]:
+        """The values at each point. A point's name follows from them, so a grid can grow."""
+        lists = self.settings["tune"].get(solver)
+        points = [
+            dict(zip(lists, map(from_text, values), strict=True))
+            for values in (product(*lists.values()) if lists else ())
+        ]
+        texts = (json.dumps(point, sort_keys=True, default=str).encode() for point in points)
+        names = (f"grid-{hashlib.sha256(text).hexdigest()[:10]}" for text in texts)
+        return dict(zip(names, points, strict=True))
+
+    def options(self, solver: str, dataset: str, values: Settings) -> Settings:
+        """The budget says when to stop. Only a preset or a grid can ask for fewer iterations."""
+        method, budget = self.run.methods.varied(solver, values), self.budget(dataset)
+        options, most = dict(method.options), budget.get("iterations", _ENDLESS)
+        asked = {*self.run.settings["presets"].get(solver, ()), *values}
+        if method.is_rule:
+            options |= {"cost": self.settings["cost"]} | budget | values
+            if "iterations" in budget and "iterations" in asked:
+                options["iterations"] = min(method.options["iterations"], most)
+            return options
+        for count in (count for count in _COUNTS if count in options):
+            options[count] = min(options[count], most) if count in asked else most
+        return options
+
+    def parse_cell(self, solver: str, text: str) -> Cell:
+        dataset, rank, point, first, last = re.findall(CELL, text)[0]
+        options = self.options(solver, dataset, self.grid(solver).get(point, {}))
+        return Cell(solver, dataset, int(rank), point, range(int(first), int(last) + 1), options)
+
+    def problems(self, setup: Setup, cell: Cell) -> list[str]:  # type: ignore[override]
+        return [f"{self.out}/problems/{cell.dataset}/rank-{cell.rank}/seed-{n}" for n in cell.seeds]
+
+    def problem_data(self, folder: str) -> str:
+        return f"{Path(folder).parents[1]}/data.f32"
+
+    def obstacle(self, solver: str, dataset: str) -> tuple[str, str] | None:
+        """The status and the reason, if the solver gets no job on this data set."""
+        if solver in self._broken:
+            return "failed", self._broken[solver]
+        method, form = self.run.methods[solver], self.forms[dataset]
+        if method.is_rule:
+            is_too_large = form.is_sparse and prod(form.shape) > _MOST_RULE_CELLS
+            reason = is_too_large and (
+                f"A rule gets its data dense, up to {_MOST_RULE_CELLS:,} cells, and this sparse "
+                f"matrix has {prod(form.shape):,}."
+            )
+        elif method.labelled:
+            reason = "Its atoms are piano keys."
+        else:
+            found = find_solver_or_peer(method.solver)
+            reason = found.refusal(form.shape, method.options, sparse=form.is_sparse) or False
+            if form.has_zeros and found.cost_under(method.options) == "itakura_saito":
+                reason = "The data has zeros, whose Itakura-Saito cost is infinite."
+        return ("cannot", reason) if reason else None
+
+    def _scores(
+        self, solver: str, dataset: str, rank: int, points: list[str], seeds: range
+    ) -> list[str]:
+        cells = (Cell(solver, dataset, rank, point, seeds) for point in points)
+        batches = (batch for cell in cells for batch in cell.in_batches(self.base.tree))
+        return [self.base.file(batch, "scores") for batch in batches]
+
+    def tuning_scores(self, solver: str, dataset: str, rank: int) -> list[str]:
+        seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + self.settings["tune_seeds"])
+        return self._scores(solver, dataset, rank, list(self.grid(solver)), seeds)
+
+    def choice(self, solver: str, dataset: str, rank: int | str) -> str:
+        return f"{self.out}/{solver}/{dataset}/rank-{rank}/choice.json"
+
+    def choice_for(self, cell: Cell) -> list[str]:
+        return [self.choice(cell.solver, cell.dataset, cell.rank)] * (cell.point == TUNED)
+
+    def choosing(self, solver: str, dataset: str) -> Settings:
+        """The settings of the job that chooses. A set without `tune_by` goes by the cost."""
+        grid = self.grid(solver)
+        return {
+            "options": {point: self.options(solver, dataset, grid[point]) for point in grid},
+            "metrics": [self.tune_by, cost_metric(self.settings["cost"])],
+            "seeds": self.settings["tune_seeds"],
+        }
+
+    def race(self, cell: Cell) -> Settings:
+        """The settings of a cell's job, beside its solver and options."""
+        task = {"rank": cell.rank, "seeds": list(cell.seeds), "cost": self.settings["cost"]}
+        return task | {"budget": self.budget(cell.dataset)}
+
+    def minutes(self, cell: Cell) -> int:
+        """For a cluster. Scoring on the way takes about as long as solving."""
+        seconds = self.budget(cell.dataset).get("seconds", 60)
+        return 10 + round(4 * seconds * (len(cell.seeds) + 1) / 60)
+
+    def results(self) -> list[str]:
+        """The scores behind the tables, and each choice from a grid."""
+        self.check()
+        files, seeds = [], range(self.settings["seeds"])
+        for (dataset, rank), solver in product(self.problems_met, self.solvers):
+            if self.obstacle(solver, dataset):
+                continue
+            points = [PLAIN]
+            if solver in self.tuned:
+                files.append(self.choice(solver, dataset, rank))
+                # A rule's options are fixed before any job runs, so it takes every point.
+                points = list(self.grid(solver)) if self.is_rule(solver) else [TUNED]
+            files += self._scores(solver, dataset, rank, points, seeds)
+        return files
+
+    def stored(self, dataset: str) -> str:
+        return f"{self.out}/problems/{dataset}/dataset.npz"
+
+    def reading(self, dataset: str) -> Settings:
+        entry = self.datasets[dataset]
+        return {"keys": list(entry.files), "reading": entry.reading}
+
+    def template_files(self) -> list[str]:
+        package = self.run.root / "src" / "sparsenmf"
+        folders = (package / "report", package / "experiments" / self.name)
+        return sorted(str(file) for folder in folders for file in folder.glob("templates/[!.]*"))
+
+    def files(self, dataset: str) -> list[DataPath]:
+        paths = list(self.datasets[dataset].files.values())
+        if paths and ".mtx" in Path(paths[0]).name.lower():
+            paths += sorted(str(p) for p in Path(paths[0]).parent.glob("*") if _is_names(p))
+        return list(map(DataPath, paths))
+
+    def downloads(self, dataset: str) -> list[str]:
+        entry = self.datasets[dataset]
+        return sorted(set(entry.files.values())) if entry.form else []
+
+    def own_files(self) -> list[DataPath]:
+        own = (entry for entry in self.datasets.values() if not entry.form)
+        return [DataPath(path) for entry in own for path in entry.files.values()]
+
+    def checksums(self) -> dict[str, str | None]:
+        """For run.json. Those of `own_files` are not known yet."""
+        known = {f"{DOWNLOADS}/{name}": row.sha256 for name, row in self.run.manifest.items()}
+        return {
+            f"{name}.{key}": known[path] if entry.form else None
+            for name, entry in self.datasets.items()
+            for key, path in entry.files.items()
+        }
+
+    def contest(self) -> Settings:
+        """All that the summaries need to know beside the scores. It holds no path."""
+        self.check()
+        section = self.settings
+        return {
+            "run": self.run.settings["run"],
+            "candidates": self.candidates,
+            "solvers": {name: self._about_solver(name) for name in self.solvers},
+            "datasets": {name: self._about_dataset(name) for name in self.datasets},
+            "grids": {name: self.grid(name) for name in self.tuned},
+            "clock": "iterations" if section["budget"]["iterations"] else "seconds",
+            **{key: section[key] for key in ("seeds", "tune_seeds", "cost", "metrics", "alone")},
+        }
+
+    def _about_solver(self, name: str) -> Settings:
+        preset = self.run.settings["presets"].get(name)
+        about = {"label": preset and preset.get("label", name), "summary": "", "options": {}}
+        if name in self._broken:
+            return about | {"cost": ""}
+        method, grid = self.run.methods[name], self.settings["tune"].get(name, ())
+        cost = (
+            "" if method.is_rule else find_solver_or_peer(method.solver).cost_under(method.options)
+        )
+        idle = {*grid, *(count for count in _COUNTS if count not in (preset or ()))}
+        options = {key: value for key, value in method.options.items() if key not in idle}
+        named = cost if isinstance(cost, str) else f"beta {cost:g}"
+        return about | {"summary": method.summary, "options": options, "cost": named}
+
+    def _about_dataset(self, name: str) -> Settings:
+        entry, obstacles = self.datasets[name], {s: self.obstacle(s, name) for s in self.solvers}
+        return {
+            **{key: getattr(entry, key) for key in ("about", "kind", "credit", "is_demo")},
+            "shape": self.forms[name].shape,
+            "ranks": [rank for dataset, rank in self.problems_met if dataset == name],
+            "budget": next(iter(self.budget(name).values())),
+            "obstacles": {solver: found for solver, found in obstacles.items() if found},
+        }
+
+
+def _is_names(path: Path) -> bool:
+    return bool(_NAMES_BESIDE.search(path.name))
+
+
+def _read_form(entry: Entry) -> Form:
+    """The usual rank is the number of true atoms, or else of classes."""
+    from sparsenmf.experiments.compare.sources import read
+
+    data = read({key: Path(path) for key, path in entry.files.items()}, **entry.reading)
+    form = Form(data.matrix.shape, data.is_sparse, data.has_zeros)
+    rank = min(form.rank, max(min(form.shape) // 2, 1))
+    if data.true_atoms is not None:
+        rank = data.true_atoms.shape[1]
+    elif data.labels is not None:
+        rank = len(set(data.labels))
+    return form._replace(rank=rank)

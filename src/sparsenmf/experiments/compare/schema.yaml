@@ -1,0 +1,72 @@
+# Merged into workflow/schemas/config.schema.yaml.
+properties:
+  compare:
+    type: object
+    additionalProperties: false
+    properties:
+      solvers: {description: The solvers and presets that compete., $ref: "#/$defs/names"}
+      candidates: {description: Those to test against each of the others., $ref: "#/$defs/names"}
+      datasets:
+        description: List at least one standard set by its name, or a matrix by its path.
+        type: array
+        minItems: 1
+        items:
+          description: Give a name, a path, or the settings that docs/compare.md lists.
+          type: [string, object]
+          additionalProperties: false
+          properties:
+            name:
+              description: A name in letters, digits, "_", "." and "-".
+              type: string
+              pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+            ranks:
+              description: List the numbers of atoms to try.
+              type: array
+              minItems: 1
+              uniqueItems: true
+              items: {description: A rank is at least 1., type: integer, minimum: 1}
+            seconds: {description: CPU seconds for each start., type: number, minimum: 0.001}
+            path: {description: The matrix., type: string, minLength: 1}
+            variable: {description: "The array, layer or sheet that holds it.", type: string}
+            samples: {description: Which way the samples lie., enum: [columns, rows]}
+            header: {description: Whether a table's first row holds names., type: boolean}
+            row_names: {description: Whether its first column holds names., type: boolean}
+            label_columns: {description: Its columns that are no data., $ref: "#/$defs/names"}
+            labels: {description: A file with each sample's class., type: string, minLength: 1}
+            labels_from: {description: The column or array that holds them., type: string}
+            atoms: {description: A file with the true atoms., type: string, minLength: 1}
+            atoms_from: {description: The array or sheet that holds them., type: string}
+            image:
+              description: The height and width of a sample that is an image, as in [19, 19].
+              type: array
+              minItems: 2
+              maxItems: 2
+              items: {type: integer, minimum: 1}
+            kind: {description: How to draw the atoms., enum: [images, spectra, features]}
+      seeds: {description: The number of starts., type: integer, minimum: 1, maximum: 1000}
+      budget:
+        description: "Give {seconds: 2} or {iterations: 100}."
+        type: object
+        additionalProperties: false
+        properties:
+          seconds: {description: CPU seconds a start., type: [number, "null"], minimum: 0.001}
+          iterations: {description: Iterations a start., type: [integer, "null"], minimum: 1}
+      alone: {description: Whether a solver's job holds every core., type: boolean}
+      cost:
+        description: The cost of the curves.
+        enum: [euclidean, kl, hellinger, beta_half, itakura_saito]
+      metrics: {description: Further metrics to judge by., $ref: "#/$defs/names"}
+      tune:
+        description: "Give each solver a grid, as in {hals: {sweeps: [1, 3]}}."
+        type: object
+        additionalProperties:
+          description: "A grid lists values for each option, as in {sweeps: [1, 3]}."
+          type: object
+          minProperties: 1
+          additionalProperties:
+            description: List the values to try, each once.
+            type: array
+            minItems: 1
+            uniqueItems: true
+      tune_seeds: {description: Starts for each point., type: integer, minimum: 1, maximum: 1000}
+      tune_by: {description: The metric that chooses from a grid., type: [string, "null"]}

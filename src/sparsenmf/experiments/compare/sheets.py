@@ -1,0 +1,167 @@
+"""The tables as a paper would print them."""
+
+from collections.abc import Mapping
+from math import floor, log10
+from typing import Any
+
+import pandas as pd
+
+from sparsenmf.experiments.compare.contest import CANNOT, FAILED, Contest, Problem
+from sparsenmf.experiments.compare.metrics import Metric
+from sparsenmf.experiments.compare.tables import all_metrics, deciding
+from sparsenmf.report.contrasts import LOSS, WIN
+from sparsenmf.report.names import label
+from sparsenmf.report.sheets import Entry, Sheet
+from sparsenmf.report.templating import brief, number, p_value, rows_of
+
+_MISSING = {CANNOT: "n/a", FAILED: "failed"}
+_DASH = "\N{EN DASH}"
+_READING = "Mean and half-width of its 95% interval over {seeds} starts, which all solvers share."
+_UNRANKED = ("iterations", "seconds")  # they say how the budget was spent
+_MOST_PROBLEMS = 9  # in one float, which must fit a page
+
+
+class Sheets:
+    def __init__(self, contest: Contest, tables: Mapping[str, pd.DataFrame]) -> None:
+        self._contest, self._tables = contest, tables
+        self._metrics = all_metrics(contest)
+        self._cost = next(iter(self._metrics.values()))
+        self._solvers = list(tables["ranking"]["solver"])
+        self._cells: dict[tuple[Problem, str], dict[str, Any]] = {}
+        for row in (*rows_of(tables["leaderboard"]), *rows_of(tables["timings"])):
+            key = Problem(row["dataset"], row["rank"]), row["metric"]
+            self._cells.setdefault(key, {})[row["solver"]] = row
+
+    def leaderboard(self) -> list[Sheet]:
+        """The cost on every problem."""
+        subject = f"{self._cost.label} at the end of an equal budget of {self._budget_kind}."
+        return [
+            self._sheet(
+                f"leaderboard{suffix}",
+                f"{subject} Ranks are in brackets.",
+                {f"{p.dataset} ({p.rank})": (p, self._cost) for p in problems},
+            )
+            for suffix, problems in self._floats()
+        ]
+
+    def of_problem(self, problem: Problem, others: bool = False) -> Sheet:
+        """The metrics that decide, or else the others."""
+        decide = [metric.name for metric in deciding(self._contest, problem.dataset)]
+        names = [name for name in self._metrics if name not in decide] if others else decide
+        shown = [self._metrics[name] for name in names if (problem, name) in self._cells]
+        about = self._contest.datasets[problem.dataset]
+        unit = "s of CPU time" if self._contest.clock == "seconds" else "iterations"
+        subject = "{} ({:,} features, {:,} samples)".format(problem.dataset, *about["shape"])
+        subject += f" at rank {problem.rank}, after {about['budget']:g} {unit} from each start."
+        if any("_to_" in metric.name for metric in shown):
+            subject += (
+                " A time is that to come within the given share of the lowest cost from the same "
+                "start, capped at the budget; brackets count the starts that got there."
+            )
+        columns = {metric.label: (problem, metric) for metric in shown or [self._cost]}
+        return self._sheet(f"{problem.dataset}-{problem.rank}", subject, columns)
+
+    def ranking(self) -> Sheet:
+        contest, rows = self._contest, rows_of(self._tables["ranking"])
+        columns = ["Mean place", "Problems", "Within 1%"]
+        caption = (
+            f"Solvers by their mean place on the cost ({self._cost.label}) over "
+            f"{len(contest.problems)} problems. Within 1% is the share of starts that came that "
+            "near the lowest cost."
+        )
+        if not contest.plan["candidates"]:
+            columns += ["Wins", "Ties", "Losses"]
+            caption += (
+                " Wins and losses count paired tests against each other solver on the cost, the "
+                "time and each set's own metrics, with Holm's correction."
+            )
+
+        def entries(row: Mapping[str, Any]) -> list[Entry]:
+            share = number(row["within_1pct_pct"], 0)
+            texts = [str(row["problems"]), share and f"{share}%"]
+            texts += [number(row[outcome], 0) for outcome in ("win", "tie", "loss")]
+            is_first = row["mean_place"] == rows[0]["mean_place"]
+            place = Entry(number(row["mean_place"]), is_bold=is_first)
+            return [place, *(Entry(text or _DASH) for text in texts)][: len(columns)]
+
+        lines = [(label(row["solver"]), entries(row)) for row in rows]
+        caption = f"{caption} {contest.notice(contest.datasets)}"
+        return Sheet("ranking", caption, columns, lines, widest=len(columns))
+
+    def pairs(self, candidate: str) -> list[Sheet]:
+        """Its differences on the cost."""
+        table, contest = self._tables["pairs"], self._contest
+        own = table[(table["candidate"] == candidate) & (table["metric"] == self._cost.name)]
+        found = {(row["dataset"], row["rank"], row["rival"]): row for row in rows_of(own)}
+        caption = (
+            f"{self._cost.label} of {label(candidate)} minus that of each rival: mean and "
+            f"half-width of its 95% interval over {contest.plan['seeds']} paired starts, and in "
+            "brackets the Holm-corrected p value. Its wins are in bold, and its losses have a "
+            f"dagger. {contest.notice(contest.datasets)}"
+        )
+        return [
+            Sheet(
+                f"pairs-{candidate}{suffix}",
+                caption,
+                list(map(contest.title, problems)),
+                [
+                    (label(rival), [_difference(found.get((*p, rival))) for p in problems])
+                    for rival in self._solvers
+                    if rival != candidate
+                ],
+                corner="Rival",
+                widest=2,
+            )
+            for suffix, problems in self._floats(6)
+        ]
+
+    @property
+    def _budget_kind(self) -> str:
+        return "CPU time" if self._contest.clock == "seconds" else "iterations"
+
+    def _floats(self, most: int = _MOST_PROBLEMS) -> list[tuple[str, list[Problem]]]:
+        problems = self._contest.problems
+        parts = (problems[first : first + most] for first in range(0, len(problems), most))
+        return [(f"-{place + 1}" if place else "", part) for place, part in enumerate(parts)]
+
+    def _sheet(self, name: str, subject: str, columns: dict[str, tuple[Problem, Metric]]) -> Sheet:
+        lines = zip(*(self._column(*column) for column in columns.values()), strict=True)
+        rows = [(label(s), list(line)) for s, line in zip(self._solvers, lines, strict=True)]
+        texts = {entry.text for _, line in rows for entry in line}
+        caption = [subject, _READING.format(**self._contest.plan), "The best mean is in bold."]
+        caption += ["n/a: the solver cannot take the data."] * (_MISSING[CANNOT] in texts)
+        caption.append(self._contest.notice(problem.dataset for problem, _ in columns.values()))
+        return Sheet(name, " ".join(caption).strip(), list(columns), rows)
+
+    def _column(self, problem: Problem, metric: Metric) -> list[Entry]:
+        cells = self._cells.get((problem, metric.name), {})
+        least = min((abs(row["mean"]) for row in cells.values() if row["mean"]), default=1)
+        decimals = min(max(metric.digits - 1 - floor(log10(least)), 0), 8)
+        means = [row["mean"] for row in cells.values()]
+        best = number((min if metric.lower_is_better else max)(means, default=None), decimals)
+
+        def entry(solver: str) -> Entry:
+            if (row := cells.get(solver)) is None:
+                return Entry(_MISSING.get(self._contest.results[problem][solver].status, _DASH))
+            if row["reached"] == 0:
+                return Entry("never")
+            text, is_short = (
+                number(row["mean"], decimals),
+                row["reached"] not in (None, row["seeds"]),
+            )
+            note = f"{row['reached']:g}/{row['seeds']}" if is_short else ""
+            is_best = text == best and metric.name not in _UNRANKED
+            return Entry(text, number(_spread(row), decimals), note, is_best)
+
+        return list(map(entry, self._solvers))
+
+
+def _spread(row: Mapping[str, Any]) -> float | None:
+    return None if row["low"] is None else (row["high"] - row["low"]) / 2
+
+
+def _difference(row: Mapping[str, Any] | None) -> Entry:
+    if row is None:
+        return Entry(_DASH)
+    text = brief(row["difference"], signed=True) + "\N{DAGGER}" * (row["outcome"] == LOSS)
+    return Entry(text, brief(_spread(row)), p_value(row["p"]), row["outcome"] == WIN)
