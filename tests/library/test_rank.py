@@ -4,7 +4,8 @@ import scipy.sparse
 from matplotlib.figure import Figure
 
 from sparsenmf import InputError, select_rank
-from sparsenmf.core.completion import predict_hidden
+from sparsenmf.core import held_out
+from sparsenmf.core.problem import checked_problem
 
 
 def planted(rank, noise=0.1, density=0.5, shape=(70, 120)):
@@ -31,22 +32,49 @@ def test_the_error_at_the_planted_rank_is_the_noise():
     assert 0.05**2 < error < 1.3 * 0.05**2
 
 
-def test_hidden_entries_do_not_reach_the_fit():
-    data = planted(3)
-    hidden = np.random.default_rng(0).random(data.shape) < 0.1
-    first, second = (
-        list(predict_hidden(matrix, hidden, [1, 3], np.random.default_rng(1)))
-        for matrix in (data, np.where(hidden, 99, data))
-    )
-    np.testing.assert_array_equal(first, second)
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("shape", [(70, 120), (3, 50), (4, 4)])
+def test_folds_hide_each_cell_once_and_keep_it_from_the_fit(form, shape):
+    data = checked_problem(form(planted(3, shape=shape) + 1)).data
+    orders, times_hidden = [np.arange(side) for side in shape], np.zeros(shape)
+    for number in range(held_out.part_count(shape)):
+        fold = held_out.Fold(data, None, *orders, number)
+        hidden = np.zeros(shape, bool)
+        for place in fold.hidden:
+            hidden[place] = True
+        np.testing.assert_array_equal(scipy.sparse.csr_array(fold.known).toarray() == 0, hidden)
+        times_hidden += hidden
+    assert (times_hidden == 1).all()
 
 
 def test_scale_and_storage_do_not_matter():
     data = planted(4)
     expected = select_rank(data, [8, 2, 4, 4])
     assert (expected.rank, list(expected.ranks)) == (4, [2, 4, 8])
-    for same in (data * 2.0**-40, data * 2.0**40, scipy.sparse.csr_array(data)):
+    for same in (data * 2.0**-40, data * 2.0**40):
         np.testing.assert_array_equal(select_rank(same, [2, 4, 8]).errors, expected.errors)
+    sparse = select_rank(scipy.sparse.csr_array(data), [2, 4, 8])
+    np.testing.assert_allclose(sparse.errors, expected.errors, rtol=0.02)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_large_sparse_rectangles_give_the_error_of_every_cell(monkeypatch, gaps):
+    data = planted(4, noise=0, density=0.2)
+    data[np.random.default_rng(0).random(data.shape) < gaps] = np.nan
+    dense = select_rank(data, [2], missing="ignore")
+    monkeypatch.setattr(held_out, "_DENSE_CELLS", 0)
+    sparse = select_rank(scipy.sparse.csr_array(data), [2], missing="ignore")
+    np.testing.assert_allclose(sparse.errors, dense.errors, rtol=0.01)
+    np.testing.assert_allclose(sparse.standard_errors, dense.standard_errors, rtol=0.1)
+
+
+def test_missing_cells_are_neither_fitted_nor_scored():
+    data = planted(4)
+    gaps = np.random.default_rng(0).random(data.shape) < 0.3
+    masked = select_rank(np.ma.array(np.where(gaps, 99, data), mask=gaps), range(2, 7))
+    listed = select_rank(data, range(2, 7), weights=~gaps)
+    assert masked.rank == 4
+    np.testing.assert_array_equal(masked.errors, listed.errors)
 
 
 def test_data_with_no_structure_gets_rank_one():

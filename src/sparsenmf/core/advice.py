@@ -33,38 +33,13 @@ def warn_of_idle_options(method: Solver, given: Mapping[str, Any]) -> None:
 
 
 def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) -> None:
-    if method.cost_under(options) != "itakura_saito":
-        return
-    data, weights = problem.data, problem.weights
-    if is_sparse(data):
-        counted = np.count_nonzero(weights.cells.data) if weights else data.nnz
-        unstored = (math.prod(data.shape) - data.nnz) * (weights.elsewhere if weights else 1)
-        has_zeros = counted + unstored > np.count_nonzero(data.data)
-    else:
-        has_zeros = np.any(weights.cells[data == 0]) if weights else data.min() == 0
-    if has_zeros:
+    is_ratio = method.cost_under(options) == "itakura_saito"
+    if is_ratio and problem.known_cells() > problem.nonzero_cells():
         warnings.warn(
             "The data has zeros, whose Itakura-Saito cost is infinite, so they can ruin the fit. "
             "Add a small constant to the data, or use the solver beta with beta=0.5 or 1.",
             stacklevel=4,
         )
-
-
-def residual_shares(
-    problem: Problem, dictionary: np.ndarray, activations: np.ndarray
-) -> tuple[float, float]:
-    """The residual's norm as a share of the data's: for the fit, and for the mean sample."""
-    data, weights, weighted = problem.data, problem.weights, problem.weighted_data()
-    totals = problem.total_weights()
-    if is_sparse(data):
-        sums = np.bincount(weighted.indices, weighted.data, data.shape[0])
-        energy = (weighted * data).data.sum(dtype=np.float64)
-    else:
-        sums = weighted.sum(axis=1, dtype=np.float64)
-        energy = np.einsum("ij,ij->", weighted, data, dtype=np.float64)
-    of_mean = max(energy - np.sum(sums**2 / np.where(totals > 0, totals, 1)), 0)
-    of_fit = 2 * total_cost("euclidean", data, dictionary, activations, weights)
-    return math.sqrt(max(of_fit, 0) / (energy or 1)), math.sqrt(of_mean / (energy or 1))
 
 
 def warn_if_poor(
@@ -81,7 +56,9 @@ def warn_if_poor(
         weights = problem.weights and Weights(problem.weights.cells[:, ::step])
         problem = replace(problem, data=problem.data[:, ::step], weights=weights)
         activations = activations[:, ::step]
-    of_fit, of_mean = residual_shares(problem, dictionary, activations)
+    residual = 2 * total_cost("euclidean", problem.data, dictionary, activations, problem.weights)
+    energy = problem.energy() or math.inf
+    of_fit, of_mean = math.sqrt(residual / energy), math.sqrt(problem.scatter(1) / energy)
     if of_fit > of_mean + _MARGIN:
         warnings.warn(
             f"{method.name} fits worse than the mean sample does: its residual is about "

@@ -9,7 +9,7 @@ import numpy as np
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, is_sparse, mean_of
+from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, is_sparse
 
 MISSING = ("error", "ignore")
 _MAX_SPREAD_CELLS = 10**8  # when a row or column of weights makes sparse data dense
@@ -39,20 +39,50 @@ class Problem:
             return self.data
         return self.data * self.weights.cells
 
-    def total_weights(self) -> np.ndarray:
-        """Each feature's weight, summed over the samples."""
-        features, samples = self.data.shape
-        if not self.weights:
-            return np.full(features, float(samples))
-        cells, elsewhere = self.weights
-        if not is_sparse(cells):
-            return cells.sum(axis=1, dtype=np.float64)
-        return np.bincount(cells.indices, cells.data - elsewhere, features) + elsewhere * samples
+    def energy(self) -> float:
+        """The weighted sum of the squared cells."""
+        if is_sparse(self.data):
+            return float((self.weighted_data() * self.data).data.sum(dtype=np.float64))
+        return float(np.einsum("ij,ij->", self.weighted_data(), self.data, dtype=np.float64))
+
+    def scatter(self, axis: int) -> float:
+        """The energy that is left once the mean along this axis is taken out."""
+        totals = self._total_weights(axis)
+        explained = _sums(self.weighted_data(), axis) ** 2 / np.where(totals > 0, totals, 1)
+        return max(self.energy() - explained.sum(), 0.0)
 
     def known_mean(self) -> float:
         """The mean of the cells that count."""
-        total = mean_of(self.weighted_data()) * math.prod(self.data.shape)
-        return total / (self.total_weights().sum() or 1)
+        return _sums(self.weighted_data(), 0).sum() / (self._total_weights(0).sum() or 1)
+
+    def known_cells(self) -> int:
+        """How many cells have weight."""
+        if not self.weights:
+            return math.prod(self.data.shape)
+        cells, elsewhere = self.weights
+        if not is_sparse(cells):
+            return int(np.count_nonzero(cells))
+        unstored = math.prod(cells.shape) - cells.nnz
+        return int(np.count_nonzero(cells.data)) + bool(elsewhere) * unstored
+
+    def nonzero_cells(self) -> int:
+        return int(np.count_nonzero(self.data.data if is_sparse(self.data) else self.data))
+
+    def _total_weights(self, axis: int) -> np.ndarray:
+        length = float(self.data.shape[axis])
+        if not self.weights:
+            return np.full(self.data.shape[1 - axis], length)
+        cells, elsewhere = self.weights
+        if not elsewhere:
+            return _sums(cells, axis)
+        excess = type(cells)((cells.data - 1, cells.indices, cells.indptr), shape=cells.shape)
+        return _sums(excess, axis) + length
+
+
+def _sums(matrix: Matrix, axis: int) -> np.ndarray:
+    if is_sparse(matrix):
+        return (matrix if axis else matrix.T) @ np.ones(matrix.shape[axis])
+    return matrix.sum(axis=axis, dtype=np.float64)
 
 
 def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> Problem:

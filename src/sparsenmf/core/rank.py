@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsenmf.core.checks import checked_count, checked_matrix, checked_rank, in_units
-from sparsenmf.core.completion import predict_hidden
+from sparsenmf.core.checks import checked_count, checked_rank
+from sparsenmf.core.held_out import PARTS, Fold, part_count
+from sparsenmf.core.problem import checked_problem
 from sparsenmf.errors import InputError
+from sparsenmf.solvers.cpu.blocks import using_threads
+from sparsenmf.solvers.loops.costs import Matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PARTS = 10  # a fold hides one part of the entries
 MAX_FOLDS = 5
-ENOUGH_HIDDEN = 50_000  # entries; a large matrix needs no second fold
+ENOUGH_HIDDEN = 50_000  # non-zero entries; a large matrix needs no second fold
 MAX_SEARCHED_RANK = 256
 PATIENCE = 5  # ranks without a gain that end the default search
 # Without noise the error falls for ever, as fits converge. A gain below this share of the
@@ -54,11 +56,13 @@ class RankSelection:
 
 
 def select_rank(
-    data: ArrayLike,
+    data: ArrayLike | Matrix,
     ranks: Iterable[int] | None = None,
     *,
     seed: int | None = 0,
     callback: Callable[[int, float], object] | None = None,
+    weights: ArrayLike | Matrix | None = None,
+    missing: str = "error",
 ) -> RankSelection:
     """Choose a rank for ``data`` by cross-validation on scattered entries (Wold, 1978).
 
@@ -68,7 +72,7 @@ def select_rank(
     Parameters
     ----------
     data : array or SciPy sparse matrix, features x samples
-        Non-negative. It is copied as dense float64.
+        Non-negative. Sparse data stays sparse.
     ranks : iterable of int, optional
         The candidates. By default every rank up to 32 and then steps of a tenth, up to 256 or
         the shorter side of the data, until five in a row bring no gain.
@@ -76,42 +80,45 @@ def select_rank(
         Fixes the hidden entries and the starts.
     callback : callable, optional
         Called as ``callback(rank, error)`` after each rank.
+    weights, missing
+        As in ``factorize``.
 
     Warns if the choice is the largest rank tried. Raises ``InputError`` on bad data or ranks.
     """
-    matrix, peak = checked_matrix(data, "data")
-    if min(matrix.shape) < 2 or matrix.size < PARTS or peak == 0:
+    problem = checked_problem(data, weights, missing)
+    shape, filled = problem.data.shape, problem.nonzero_cells()
+    if min(shape) < 2 or problem.known_cells() < PARTS or not filled:
         raise InputError(
             f"Choosing a rank needs 2 rows, 2 columns and {PARTS} cells at least, not all zero. "
             "Give a rank yourself."
         )
-    matrix = in_units(matrix, peak, "C")
-    candidates = _ladder(min(matrix.shape)) if ranks is None else _checked(ranks, matrix.shape)
+    candidates = _ladder(shape) if ranks is None else _checked(ranks, shape)
     rng = np.random.default_rng(None if seed is None else checked_count(seed, "seed", 0))
-    parts = rng.permuted(np.resize(np.arange(PARTS, dtype=np.uint8), matrix.shape))
-    fold_count = min(MAX_FOLDS, -(-ENOUGH_HIDDEN * PARTS // matrix.size))
-    masks = [parts == fold for fold in range(fold_count)]
-    truth = np.concatenate([matrix[mask] for mask in masks])
+    orders = [rng.permutation(side) for side in shape]
+    fold_count = min(MAX_FOLDS, part_count(shape), -(-ENOUGH_HIDDEN * PARTS // filled))
     folds = [
-        predict_hidden(matrix, mask, candidates, stream)
-        for mask, stream in zip(masks, rng.spawn(fold_count), strict=True)
+        Fold(problem.data, problem.weights, orders[0], orders[1], number).errors(candidates, stream)
+        for number, stream in enumerate(rng.spawn(fold_count))
     ]
-    mean_square = np.square(matrix).mean(dtype=np.float64)
-    variance = min(matrix.var(axis=axis).mean(dtype=np.float64) for axis in (0, 1))
-    negligible = max(NEGLIGIBLE * variance / mean_square, 1e-10)
+    energy = problem.energy()
+    mean_square = energy / problem.known_cells()
+    negligible = max(NEGLIGIBLE * min(problem.scatter(0), problem.scatter(1)) / energy, 1e-10)
 
     errors, standard_errors = [], []
-    for rank, predictions in zip(candidates, zip(*folds, strict=True), strict=True):
-        squares = np.square(np.concatenate(predictions) - truth) / mean_square
-        errors.append(float(squares.mean()))
-        standard_errors.append(float(squares.std() / np.sqrt(squares.size)))
-        best = int(np.argmin(errors))
-        good_enough = errors[best] + standard_errors[best] / 2 + negligible
-        chosen = int(np.argmax(np.array(errors) <= good_enough))
-        if callback:
-            callback(rank, errors[-1])
-        if ranks is None and len(errors) - chosen > PATIENCE:
-            break
+    with using_threads(None):
+        for rank, sums in zip(candidates, zip(*folds, strict=True), strict=True):
+            count, total, squares = np.sum(sums, axis=0)
+            count = max(count, 1)
+            errors.append(float(total / count / mean_square))
+            spread = np.sqrt(max(squares - total**2 / count, 0))
+            standard_errors.append(float(spread / count / mean_square))
+            best = int(np.argmin(errors))
+            good_enough = errors[best] + standard_errors[best] / 2 + negligible
+            chosen = int(np.argmax(np.array(errors) <= good_enough))
+            if callback:
+                callback(rank, errors[-1])
+            if ranks is None and len(errors) - chosen > PATIENCE:
+                break
     if 0 < chosen == len(candidates) - 1:
         warnings.warn(
             f"The largest rank tried, {candidates[-1]}, predicts best; a larger one may be better.",
@@ -121,8 +128,8 @@ def select_rank(
     return RankSelection(candidates[chosen], tried, np.array(errors), np.array(standard_errors))
 
 
-def _ladder(shorter_side: int) -> list[int]:
-    top, ranks = min(shorter_side, MAX_SEARCHED_RANK), [1]
+def _ladder(shape: tuple[int, ...]) -> list[int]:
+    top, ranks = min(*shape, MAX_SEARCHED_RANK), [1]
     while ranks[-1] < top:
         ranks.append(min(top, ranks[-1] + (1 if ranks[-1] < 32 else ranks[-1] // 10)))
     return ranks

@@ -19,10 +19,11 @@ from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, Weights, is_sp
 from sparsenmf.solvers.loops.penalties import Penalty, cheapest_scales
 
 PASSES = 3  # over the data in an iteration; measuring the cost takes a third of a pass
-_MOMENTUM, _LEAST_MOMENTUM = 0.85, 0.3
-_DECAY = 0.6
+_MOMENTUM, _LEAST_MOMENTUM = 0.8, 0.3
+_DECAY = 0.5  # of the running sums, at each part
+_LIFT = 0.1  # see _multiply
 _MOST_PARTS = 16
-_CELLS_AN_ENTRY = 16  # non-zero cells that a part must have for each entry of the dictionary
+_CELLS_AN_ENTRY = 8  # non-zero cells that a part must have for each entry of the dictionary
 _SETTLED = 1e-3  # once an iteration gains less than this share, the parts' noise is in the way
 _LEAST_SHARE = 1e-9  # of a factor's mean; entries held there can grow back in a few steps
 _ENCODING_UPDATES = 60
@@ -99,12 +100,12 @@ class _Descent:
         self.ranges = [slice(end - p.count, end) for p, end in zip(self.parts, ends, strict=True)]
         self.a = _Rows(atoms, width, penalties[0])
         self.x = _Rows(activations[:, self.order], width, penalties[1])
-        self.sums: list[np.ndarray] = []  # running numerators (times the atoms) and denominators
+        self.memory = np.zeros_like(self.a.now)  # the running sum of the atoms' denominators
 
     def restart(self, atoms: np.ndarray, activations: np.ndarray) -> None:
         self.a.reset(atoms)
         self.x.reset(activations[:, self.order])
-        self.sums = []
+        self.memory[:] = 0
 
     def balance(self) -> None:
         a, x = self.a, self.x
@@ -112,8 +113,7 @@ class _Descent:
             scales = cheapest_scales(a.penalty, a.factor, x.penalty, x.factor)
             a.rescale(scales)
             x.rescale(1 / scales)
-            if self.sums:
-                self.sums[1][:, : a.rank] /= scales
+            self.memory[:, : a.rank] /= scales
 
     def _step_codes(
         self, first: int, momentum: float, exponent: float, block: slice, terms: Terms
@@ -121,7 +121,14 @@ class _Descent:
         x, rows = self.x, slice(first + block.start, first + block.stop)
         x.leap(rows, momentum)
         numerators, denominators = terms()
-        _multiply(x.now[rows], numerators, x.penalised(denominators, rows), exponent, x.least)
+        _multiply(
+            x.now[rows],
+            numerators,
+            x.penalised(denominators, rows),
+            exponent,
+            _LIFT if momentum else 0.0,
+            x.least,
+        )
 
     def sweep(self, momentum: float, exponent: float) -> None:
         """One pass over the data."""
@@ -136,14 +143,11 @@ class _Descent:
             numerators, denominators = (sum(t[1:], t[0]) for t in zip(*found, strict=True))
             denominators = a.penalised(denominators, everything, 1 / self.updates)
             if self.updates == 1:
-                _multiply(a.now, numerators, denominators, exponent, a.least)
+                _multiply(
+                    a.now, numerators, denominators, exponent, _LIFT if momentum else 0.0, a.least
+                )
                 continue
-            new = [a.now * numerators, denominators]
-            for total, old in zip(new, self.sums, strict=False):
-                total += _DECAY * old
-            self.sums = new
-            np.divide(new[0], np.maximum(new[1], _LEAST_DENOMINATOR), out=a.now)
-            np.maximum(a.factor, a.least, out=a.factor)
+            _average(a.now, self.memory, numerators, denominators, _DECAY, _LIFT, a.least)
             a.before[:] = a.now
 
     def cost(self) -> float:
@@ -247,20 +251,53 @@ def _multiply(
     numerators: np.ndarray,
     denominators: np.ndarray,
     exponent: float,
+    lift: float,
     least: np.float32,
 ) -> None:
-    """Zeros, which only pad the rows, stay zero."""
+    """Multiply by the ratio. An entry that should grow also gains ``lift`` of its row's mean for
+    each unit of excess, or it would take many steps to rise from near zero (Lin, 2007).
+
+    Zeros, which only pad the rows, stay zero.
+    """
+    width = rows.shape[1]
+    ratios = np.empty(width, np.float32)
     for n in range(len(rows)):
-        below = n if len(denominators) > 1 else 0
-        for k in range(rows.shape[1]):
+        below, total, count = n if len(denominators) > 1 else 0, ZERO, ZERO
+        for k in range(width):
             ratio = numerators[n, k] / max(denominators[below, k], _LEAST_DENOMINATOR)
-            numerators[n, k] = min(ratio, _LARGEST_RATIO)
-    values, ratios = rows.ravel(), numerators.ravel()
-    if exponent != 1:
-        for i in range(values.size):
-            ratios[i] = exponential(np.float32(exponent) * logarithm(ratios[i]))
-    for i in range(values.size):
-        values[i] = max(values[i] * ratios[i], least) if values[i] > 0 else ZERO
+            ratios[k] = min(ratio, _LARGEST_RATIO)
+            total += rows[n, k]
+            count += ONE if rows[n, k] > 0 else ZERO
+        if exponent != 1:
+            for k in range(width):
+                ratios[k] = exponential(np.float32(exponent) * logarithm(ratios[k]))
+        step = np.float32(lift) * total / count
+        for k in range(width):
+            value = rows[n, k] * ratios[k] + step * min(max(ratios[k] - ONE, ZERO), ONE)
+            rows[n, k] = max(value, least) if rows[n, k] > 0 else ZERO
+
+
+@kernel
+def _average(
+    atoms: np.ndarray,
+    memory: np.ndarray,
+    numerators: np.ndarray,
+    denominators: np.ndarray,
+    decay: float,
+    lift: float,
+    least: np.float32,
+) -> None:
+    """A = P / Q, with P <- decay P + A x numerator and Q <- decay Q + denominator.
+
+    P is always A Q, so ``memory`` holds Q alone.
+    """
+    for n in range(len(atoms)):
+        below = n if len(denominators) > 1 else 0
+        for k in range(atoms.shape[1]):
+            old = np.float32(decay) * memory[n, k]
+            numerators[n, k] += old
+            memory[n, k] = old + denominators[below, k]
+    _multiply(atoms, numerators, memory, 1.0, lift, least)
 
 
 @kernel

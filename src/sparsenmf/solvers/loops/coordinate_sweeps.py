@@ -17,14 +17,21 @@ _ROUNDING = np.float32(1e-5)
 
 @kernel
 def sweep(
-    gram: np.ndarray, cross: np.ndarray, x: np.ndarray, l1: np.float32, l2: np.float32, sweeps: int
+    gram: np.ndarray,
+    cross: np.ndarray,
+    x: np.ndarray,
+    start: int,
+    stop: int,
+    l1: np.float32,
+    l2: np.float32,
+    sweeps: int,
 ) -> float:
-    """Lower x'Gx / 2 - c'x and the penalty, for a tile of columns at once.
+    """Lower x'Gx / 2 - c'x and the penalty, in the columns from ``start`` to ``stop``.
 
     Row j becomes max(0, goal_j + sum of pull_jk x_k). An atom that is all zero keeps its row,
     so that it can come back.
     """
-    rank, count = x.shape
+    rank = len(x)
     pull, rates = np.zeros((rank, rank), np.float32), np.zeros(rank, np.float32)
     for j in range(rank):
         curvature = gram[j, j] + l2
@@ -34,8 +41,8 @@ def sweep(
         pull[j, j] = ONE if curvature <= TINY and l1 == 0 else ZERO
     tile, goal = np.zeros((rank, _TILE), np.float32), np.zeros((rank, _TILE), np.float32)
     partial, least, total = np.empty((rank, _TILE), np.float32), spread(_NEGLIGIBLE), 0.0
-    for first in range(0, count, _TILE):
-        width = min(_TILE, count - first)
+    for first in range(start, stop, _TILE):
+        width = min(_TILE, stop - first)
         for j in range(rank):
             values, targets, rate = x[j, first:], cross[j, first:], rates[j]
             for t in range(width):

@@ -88,7 +88,7 @@ def stored_model(data: Matrix, dictionary: np.ndarray, activations: np.ndarray) 
     """The model at each stored cell of sparse data."""
     left, right = np.ascontiguousarray(dictionary), np.ascontiguousarray(activations.T)
     columns = np.repeat(np.arange(len(right), dtype=np.int32), np.diff(data.indptr))
-    model, step = np.empty(data.nnz), max(1, 2**16 // len(activations))
+    model, step = np.empty(data.nnz), max(1, 2**16 // (len(activations) or 1))
     for first in range(0, data.nnz, step):
         part = slice(first, first + step)
         pairs = left.take(data.indices[part], 0), right.take(columns[part], 0)

@@ -16,14 +16,13 @@ from sparsenmf.solvers.loops.coordinate_sweeps import sweep, sweep_stored, sweep
 from sparsenmf.solvers.loops.costs import Matrix, Weights, is_sparse
 from sparsenmf.solvers.loops.penalties import NO_PENALTY, Penalty, cheapest_scales
 
-SWEEPS = 3  # over a factor, for each product with the data
+SWEEPS = 5  # over a factor, for each product with the data
 _BLOCK = 512
 _FIRST_MOMENTUM, _GROWTH, _CEILING_GROWTH, _SHRINKAGE = 0.5, 1.05, 1.01, 1.5
 # Momentum has overshot once a step gains less than this share of what the last one gained.
 _STALL = 0.05
 # Below this share of the data's energy, a cost from float32 Gram matrices is mostly rounding.
 _TRUSTED_COST = 2e-3
-_EVERYTHING, _NOTHING = slice(0, None), slice(0, 0)
 
 Hidden = Sequence[tuple[slice, slice]]  # rectangles of cells that do not count: (rows, columns)
 
@@ -42,80 +41,87 @@ class _Factor:
     ) -> None:
         self.plain, self.ahead = start.copy(), start.copy()
         self.data, self.weights, self.penalty = data, weights, penalty
-        self.groups = hidden or [(_NOTHING, _EVERYTHING)]
+        self._hidden = hidden
         self._settings = *np.minimum(penalty, 1e30).astype(np.float32), sweeps
         self._rows: np.ndarray | None = None
+        self._block = nonzeros.COLUMN_BLOCK if is_sparse(data) else _BLOCK
+        if weights and not is_sparse(data):
+            self._block = block_size(data, _BLOCK)
 
     def step(self, other: np.ndarray, momentum: float) -> float:
         """Returns the cost with this factor's penalty; without weights, less the data's energy."""
+        grams = self._grams(other)
         if is_sparse(self.data):
             self._rows = nonzeros.as_rows(other, self._rows)
-        return sum(
-            self._step_group(other, gram, columns, np.float32(momentum))
-            for gram, columns in self.grams(other)
-        )
 
-    def grams(self, other: np.ndarray) -> Iterator[tuple[np.ndarray, range]]:
-        """For each group of columns, the Gram matrix of the rows that count in it."""
-        parts = [other[:, rows] @ other[:, rows].T for rows, _ in self.groups]
-        for index, (_, columns) in enumerate(self.groups):
-            counted = parts[:index] + parts[index + 1 :] or [other @ other.T]
-            yield np.sum(counted, axis=0), range(self.data.shape[1])[columns]
-
-    def _step_group(
-        self, other: np.ndarray, gram: np.ndarray, columns: range, momentum: np.float32
-    ) -> float:
-        def work(part: slice) -> float:
-            block = slice(columns.start + part.start, columns.start + part.stop)
-            x = scratch("x", (len(other), part.stop - part.start))
+        def work(block: slice) -> float:
+            x = scratch("x", (len(other), block.stop - block.start))
             x[:] = self.ahead[:, block]
+            groups = self._groups(grams, block)
             if self.weights:
-                cost = self._sweep_weighted(self.weights, other, gram, block, x)
+                cost = self._sweep_weighted(self.weights, other, groups, block, x)
             else:
-                cost = sweep(gram, self._cross(other, block), x, *self._settings)
-            _advance(x, self.plain, self.ahead, block.start, momentum)
+                cross = self._cross(other, block)
+                cost = sum(sweep(gram, cross, x, *ends, *self._settings) for gram, *ends in groups)
+            _advance(x, self.plain, self.ahead, block.start, np.float32(momentum))
             return cost
 
-        size = nonzeros.COLUMN_BLOCK if is_sparse(self.data) else _BLOCK
-        if self.weights and not is_sparse(self.data):
-            size = block_size(self.data, size)
-        return sum(map_blocks(work, len(columns), size))
+        return sum(map_blocks(work, self.data.shape[1], self._block))
+
+    def _grams(self, other: np.ndarray) -> np.ndarray:
+        """For each group of columns, the Gram matrix of the rows that count in it."""
+        if not self._hidden:
+            return (other @ other.T)[None]
+        parts = np.array([other[:, rows] @ other[:, rows].T for rows, _ in self._hidden])
+        return np.tensordot(1 - np.eye(len(parts), dtype=parts.dtype), parts, 1)
+
+    def _groups(self, grams: np.ndarray, block: slice) -> Iterator[tuple[np.ndarray, int, int]]:
+        """Each group in a block: its Gram matrix, and where in the block it starts and stops."""
+        for gram, (_, columns) in zip(grams, self._hidden or [(block, block)], strict=True):
+            start, stop = max(columns.start, block.start), min(columns.stop, block.stop)
+            if start < stop:
+                yield gram, start - block.start, stop - block.start
 
     def _cross(self, other: np.ndarray, block: slice) -> np.ndarray:
         cross = scratch("c", (len(other), block.stop - block.start))
         if self._rows is None:
             return multiply(other, self.data[:, block], out=cross)
         values = self.data.data[nonzeros.stored_range(self.data, block)]
-        nonzeros.from_rows(
-            nonzeros.sum_rows(self.data, block, values, self._rows, "sums"), cross, 0
-        )
+        sums = nonzeros.sum_rows(self.data, block, values, self._rows, "sums")
+        nonzeros.from_rows(sums, cross, 0)
         return cross
 
     def _sweep_weighted(
-        self, weights: Weights, other: np.ndarray, gram: np.ndarray, block: slice, x: np.ndarray
+        self, weights: Weights, other: np.ndarray, groups: Iterator, block: slice, x: np.ndarray
     ) -> float:
-        data, codes = self.data, x.T.copy()
-        if self._rows is None:
-            cells = samples_of(data, block), samples_of(weights.cells, block, "cell weights")
-            cost = sweep_weighted(other, *cells, gram, codes, *self._settings)
-        else:
-            starts = data.indptr[block.start : block.stop + 1]
-            stored = starts, data.indices, data.data, weights.cells.data
-            elsewhere = np.float32(weights.elsewhere)
-            cost = sweep_stored(self._rows, *stored, gram, elsewhere, codes, *self._settings)
+        data, codes, cost = self.data, x.T.copy(), 0.0
+        for gram, start, stop in groups:
+            part, rest = slice(block.start + start, block.start + stop), codes[start:stop]
+            if self._rows is None:
+                cells = samples_of(data, part), samples_of(weights.cells, part, "cell weights")
+                cost += sweep_weighted(other, *cells, gram, rest, *self._settings)
+            else:
+                starts, elsewhere = data.indptr[part.start :], np.float32(weights.elsewhere)
+                stored = starts, data.indices, data.data, weights.cells.data
+                cost += sweep_stored(self._rows, *stored, gram, elsewhere, rest, *self._settings)
         x[:] = codes.T
         return cost
 
     def precise_cost(self, other: np.ndarray, x: np.ndarray) -> float:
         """What ``step`` returns without weights, in float64."""
-        other, total = other.astype(np.float64), self.penalty.of(x)
-        for gram, columns in self.grams(other):
-            size = max(len(columns), 1) if is_sparse(self.data) else block_size(self.data, _BLOCK)
-            for first in columns[::size]:
-                block = slice(first, min(first + size, columns.stop))
-                part = x[:, block].astype(np.float64)
-                total += np.vdot(part, gram @ part / 2 - other @ self.data[:, block])
-        return total
+        other, count = other.astype(np.float64), self.data.shape[1]
+        grams = self._grams(other)
+
+        def work(block: slice) -> float:
+            part = x[:, block].astype(np.float64)
+            squares = sum(
+                np.vdot(part[:, start:stop], gram @ part[:, start:stop])
+                for gram, start, stop in self._groups(grams, block)
+            )
+            return float(squares / 2 - np.vdot(part, other @ self.data[:, block]))
+
+        size = count if is_sparse(self.data) else block_size(self.data, _BLOCK)
+        return sum(map_blocks(work, count, size)) + self.penalty.of(x)
 
 
 class LeastSquares:
