@@ -73,16 +73,16 @@ def _move_back(target: Path, source: Path) -> None:
         target.replace(source)
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
     return f"'{cell}" if is_formula else cell
 
 
 def write_tsv(frame: "pd.DataFrame", path: str | Path) -> None:
     """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = frame.apply(lambda column: column.map(_as_text) if column.dtype.kind == "O" else column)
+    safe = frame.apply(lambda column: column.map(as_text) if column.dtype.kind == "O" else column)
     with atomic_path(path) as partial:
-        safe.rename(columns=_as_text).to_csv(partial, sep="\t", index=False, lineterminator="\n")
+        safe.rename(columns=as_text).to_csv(partial, sep="\t", index=False, lineterminator="\n")
 
 
 def save_arrays(path: str | Path, **arrays: Any) -> None:

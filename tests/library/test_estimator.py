@@ -20,6 +20,8 @@ RNG = np.random.default_rng(0)
 ATOMS = RNG.integers(1, 9, (4, 12)) * (RNG.random((4, 12)) < 0.6) + 1
 X = (RNG.integers(0, 5, (60, 4)) @ ATOMS + RNG.integers(1, 3, (60, 12))).astype(float)
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of fits that are short on purpose
+
 
 def quick(solver, n_components=4, **parameters):
     """A model with a short schedule, where the solver has the usual options for one."""

@@ -65,7 +65,7 @@ def test_large_sparse_rectangles_give_the_error_of_every_cell(monkeypatch, gaps)
     monkeypatch.setattr(held_out, "_DENSE_CELLS", 0)
     sparse = select_rank(scipy.sparse.csr_array(data), [2], missing="ignore")
     np.testing.assert_allclose(sparse.errors, dense.errors, rtol=0.01)
-    np.testing.assert_allclose(sparse.standard_errors, dense.standard_errors, rtol=0.1)
+    assert 0.75 < sparse.standard_errors / dense.standard_errors <= 1  # zeros give a lower bound
 
 
 def test_missing_cells_are_neither_fitted_nor_scored():

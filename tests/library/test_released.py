@@ -13,7 +13,6 @@ from sklearn.base import clone
 
 import sparsenmf
 from sparsenmf.cli.main import build_parser, main
-from sparsenmf.files import load_arrays
 from sparsenmf.solvers import find_solver
 
 FOLDER = Path(__file__).parent / "released"
@@ -39,9 +38,11 @@ def test_pickled_estimators_transform_and_refit(name):
         assert again.fit(X).reconstruction_err_ <= 1.01 * model.reconstruction_err_
 
 
-def test_pickled_results_open():
+def test_pickled_results_open(tmp_path):
     result, selection = unpickled("factorization"), unpickled("selection")
     assert isinstance(result, sparsenmf.Factorization) and "kl" in repr(result)
+    result.save(tmp_path / "saved.npz")
+    assert repr(sparsenmf.Factorization.load(tmp_path / "saved.npz")) == repr(result)
     fresh = sparsenmf.factorize(X.T, 3, "kl", iterations=10)
     for part in ("dictionary", "activations", "costs"):
         np.testing.assert_allclose(getattr(result, part), getattr(fresh, part), rtol=1e-3)
@@ -49,10 +50,21 @@ def test_pickled_results_open():
     assert (selection.rank, list(selection.ranks)) == (3, [1, 2, 3, 4, 5])
 
 
-def test_the_command_s_factors_open():
-    stored = load_arrays(FOLDER / "factors.npz")
-    residual = X.T - stored["dictionary"] @ stored["activations"]
-    assert np.sum(residual**2) / 2 == pytest.approx(stored["costs"][-1], rel=1e-3)
+def test_the_command_s_factors_open_and_apply(tmp_path):
+    stored = sparsenmf.Factorization.load(FOLDER / "factors.npz")
+    residual = X.T - stored.dictionary @ stored.activations
+    assert np.sum(residual**2) / 2 == pytest.approx(stored.costs[-1], rel=1e-3)
+    assert (stored.solver, stored.feature_names[1], stored.sample_names[2]) == (
+        "scwa",
+        "gene 1",
+        "cell 2",
+    )
+
+    np.save(tmp_path / "X.npy", X.T)
+    saved = ["--dictionary", str(FOLDER / "factors.npz"), "--out", str(tmp_path)]
+    assert main(["factorize", str(tmp_path / "X.npy"), *saved]) == 0
+    applied = sparsenmf.Factorization.load(tmp_path / "factors.npz")
+    assert applied.costs[0] == pytest.approx(stored.costs[-1], rel=1e-3)
 
 
 def test_a_saved_piano_dictionary_transcribes(tmp_path):

@@ -4,24 +4,40 @@ import argparse
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sparsenmf.cli.common import add_output_options, guard_outputs, progress, whole_number
+from sparsenmf.errors import InputError
+
+if TYPE_CHECKING:
+    from sparsenmf.core.defaults import Choice
+    from sparsenmf.core.result import Factorization
+    from sparsenmf.data.orientation import Samples
 
 DESCRIPTION = """\
 Approximate a non-negative matrix by dictionary @ activations. By default its rows
 are features and its columns are samples; an .h5ad file has them the other way round.
 
 Writes factors.npz, dictionary.tsv, activations.tsv, costs.tsv and factors.png to DIR;
---rank auto adds rank.tsv and rank.png. The limit is 500 million cells, 250 million
-non-zeros in a sparse file, or 1 GB of text."""
+--rank auto adds rank.tsv and rank.png, and --restarts adds stability.tsv. The limit is
+500 million cells, 250 million non-zeros in a sparse file, or 1 GB of text."""
 
 EXAMPLES = """\
 examples:
   sparsenmf factorize counts.csv --rank 8 --out factors
   sparsenmf factorize survey.tsv --samples rows --rank auto --out factors
   sparsenmf factorize spectra.npy --rank 40 --solver hit --option iterations=50 --out factors
-  sparsenmf factorize faces.mat --variable X --image 32x24 --rank 25 --out factors"""
+  sparsenmf factorize faces.mat --variable X --image 32x24 --rank 25 --out factors
+  sparsenmf factorize cells.h5ad --rank 10 --beta 1 --restarts 5 --out factors
+  sparsenmf factorize new.csv --dictionary factors/factors.npz --out applied"""
+
+# Solver options that have flags of their own.
+_PENALTIES = {
+    "dictionary_l1": "L1 penalty on the atoms, which makes them sparse",
+    "dictionary_l2": "L2 penalty on the atoms",
+    "activation_l1": "L1 penalty on the activations, which makes them sparse",
+    "activation_l2": "L2 penalty on the activations",
+}
 
 
 def add_parser(subparsers: Any) -> None:
@@ -34,12 +50,18 @@ def add_parser(subparsers: Any) -> None:
         metavar="FILE",
         help=".csv, .tsv, .txt, .gct or .mtx, each also as .gz; .xlsx, .npy, .npz, .mat or .h5ad",
     )
-    parser.add_argument(
+    atoms = parser.add_mutually_exclusive_group(required=True)
+    atoms.add_argument(
         "--rank",
-        required=True,
         type=_rank,
         metavar="K",
         help="number of atoms, or 'auto' to choose it by cross-validation",
+    )
+    atoms.add_argument(
+        "--dictionary",
+        type=Path,
+        metavar="FILE",
+        help="apply these atoms: an earlier factors.npz, or a table with an atom in each column",
     )
     add_output_options(parser)
 
@@ -65,9 +87,32 @@ def add_parser(subparsers: Any) -> None:
         help="the headings or numbers of all columns that are labels, or 'none' (default: detect)",
     )
     add("--image", type=_image_shape, metavar="HxW", help="each sample is an image of this size")
+    add(
+        "--missing",
+        choices=("error", "ignore"),
+        default="error",
+        help="what to do with cells that are empty, NA or NaN (default: error)",
+    )
+    add(
+        "--weights",
+        type=Path,
+        metavar="FILE",
+        help="what each cell counts for: a matrix laid out like the data, or one row or column",
+    )
 
     add = parser.add_argument_group("solving").add_argument
-    add("--solver", metavar="NAME", help="see 'sparsenmf solvers' (default: scwa, to convergence)")
+    add("--solver", metavar="NAME", help="see 'sparsenmf solvers' (default: hals, to convergence)")
+    add("--beta", type=float, help="the cost, from 0 to 2: 0 Itakura-Saito, 1 KL, 2 least squares")
+    for name, meaning in _PENALTIES.items():
+        add(f"--{name.replace('_', '-')}", type=float, metavar="SIZE", help=meaning)
+    add("--iterations", type=whole_number(1), metavar="N", help="the most iterations to run")
+    add(
+        "--restarts",
+        type=whole_number(1),
+        default=1,
+        metavar="N",
+        help="fit N times, keep the best, and report how stable each atom is",
+    )
     add(
         "--option",
         action="append",
@@ -76,7 +121,8 @@ def add_parser(subparsers: Any) -> None:
         metavar="NAME=VALUE",
         help="an option of the solver; may be repeated",
     )
-    add("--start", choices=("random", "nndsvd"), default="random", help="(default: random)")
+    starts = ("random", "nndsvd", "nndsvda", "nndsvdar")
+    add("--start", choices=starts, default="random", help="(default: random)")
     add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
     add(
         "--tolerance",
@@ -112,52 +158,93 @@ def _option(text: str) -> tuple[str, object]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from sparsenmf.cli import factor_files
-    from sparsenmf.core.defaults import choose_solver
-    from sparsenmf.core.factorization import factorize
+    from sparsenmf.cli import companions, factor_files
+    from sparsenmf.core.problem import checked_problem
     from sparsenmf.core.rank import select_rank
-    from sparsenmf.data.matrices import read_matrix
-    from sparsenmf.data.orientation import orient
     from sparsenmf.files import atomic_set
 
     path, out, rank, seed = arguments.file, arguments.out, arguments.rank, arguments.seed
-    plan = choose_solver(arguments.solver, dict(arguments.option), arguments.tolerance)
-    outputs = factor_files.FACTOR_FILES + (factor_files.RANK_FILES if rank == "auto" else ())
-    guard_outputs([out / name for name in outputs], force=arguments.force, inputs=[path])
+    saved = atom_names = selection = None
+    if arguments.dictionary:
+        saved, atom_names = companions.read_dictionary(arguments.dictionary)
+    plan = _plan(arguments, saved)
+    outputs = factor_files.file_names(rank == "auto", arguments.restarts > 1)
+    inputs = [each for each in (path, arguments.dictionary, arguments.weights) if each]
+    inputs += [each / outputs[0] for each in inputs if each.is_dir()]
+    guard_outputs([out / name for name in outputs], force=arguments.force, inputs=inputs)
+    data, weights = _read(arguments)
+    if saved:
+        data, weights = companions.matched_to_dictionary(data, weights, saved, arguments.dictionary)
+        rank = saved.dictionary.shape[1]
+    problem = checked_problem(data.values, weights, arguments.missing)
+    if not saved:
+        problem.check_solver(plan.solver, plan.options)  # before a long search for the rank
+
+    if rank == "auto":
+        with progress("choosing the rank", unit="rank") as bar:
+            selection = select_rank(
+                data.values,
+                seed=seed,
+                callback=lambda *_: bar.update(),
+                weights=weights,
+                missing=arguments.missing,
+            )
+        rank = selection.rank
+    with progress(
+        plan.solver.name, plan.iterations and plan.iterations * arguments.restarts
+    ) as bar:
+        result = plan.fit(
+            problem,
+            rank,
+            seed,
+            start=arguments.start,
+            dictionary=saved and saved.dictionary,
+            callback=lambda *_: bar.update(),
+            restarts=arguments.restarts,
+        )
+    plan.warn_if_unconverged(result.costs.tolist(), UserWarning, "--iterations")
+    with atomic_set(out, factor_files.stale_files(out, inputs)) as scratch:
+        factor_files.write_factors(scratch, result, data, path.name, atom_names)
+        if selection:
+            factor_files.write_rank(scratch, selection)
+    if selection:
+        print(f"Chose rank {rank}, of 1 to {selection.ranks[-1]}, by the error on held-out cells.")
+    print(factor_files.summary(result, problem, is_applied=bool(saved)))
+    print(f"Wrote {', '.join(outputs)} to {out}")
+
+
+def _plan(arguments: argparse.Namespace, saved: "Factorization | None") -> "Choice":
+    from sparsenmf.core.defaults import choose_encoder, choose_solver
+
+    options = dict(arguments.option)
+    for name in ("beta", *_PENALTIES):
+        if (value := getattr(arguments, name)) is not None:
+            if name in options:
+                raise InputError(f"{name} is set twice. Leave out --option {name}.")
+            options[name] = value
+    if saved:
+        return choose_encoder(saved, arguments.solver, options, arguments.iterations)
+    return choose_solver(arguments.solver, options, arguments.tolerance, arguments.iterations)
+
+
+def _read(arguments: argparse.Namespace) -> "tuple[Samples, Any]":
+    """The data, and its weights if there are any."""
+    from sparsenmf.cli.companions import read_weights
+    from sparsenmf.data.matrices import read_matrix
+    from sparsenmf.data.orientation import orient
+
+    path = arguments.file
     matrix = read_matrix(
         path,
         variable=arguments.variable,
         header=arguments.header,
         row_names=arguments.row_names,
         label_columns=arguments.label_columns,
+        gaps=arguments.missing == "ignore",
     )
     for part in matrix.left_out:
         warnings.warn(f"{path}: left out {part}.", stacklevel=1)
-    data = orient(matrix, arguments.samples, arguments.image)
+    samples = arguments.samples or matrix.samples
+    data = orient(matrix, samples, arguments.image)
     print(f"Read {path}: {data.description}\n{data.name_ranges}", flush=True)
-
-    selection = None
-    if rank == "auto":
-        with progress("choosing the rank", unit="rank") as bar:
-            selection = select_rank(data.values, seed=seed, callback=lambda *_: bar.update())
-        rank = selection.rank
-    with progress(plan.solver.name, plan.iterations) as bar:
-        result = factorize(
-            data.values,
-            rank,
-            plan.solver.name,
-            seed,
-            start=arguments.start,
-            tolerance=plan.tolerance,
-            callback=lambda *_: bar.update(),
-            **plan.options,
-        )
-    plan.warn_if_unconverged(result.costs.tolist(), UserWarning)
-    with atomic_set(out, factor_files.stale_files(out, path)) as scratch:
-        factor_files.write_factors(scratch, result, data, path.name)
-        if selection:
-            factor_files.write_rank(scratch, selection)
-    if selection:
-        print(f"Chose rank {rank}, of 1 to {selection.ranks[-1]}, by the error on held-out cells.")
-    print(factor_files.summary(result, data.values))
-    print(f"Wrote {', '.join(outputs)} to {out}")
+    return data, arguments.weights and read_weights(arguments, data, samples)

@@ -10,6 +10,12 @@ examples:
   sparsenmf solvers
   sparsenmf solvers hit opl"""
 
+_SPARSE = {
+    "native": "sparse data as it is",
+    "blocks": "sparse data a dense block at a time",
+    "dense": "sparse data as a dense copy",
+}
+
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
@@ -33,6 +39,8 @@ def _describe(solver: Any) -> str:
         "options": " ".join(f"{name}={value}" for name, value in solver.options.items()),
         "paper": solver.paper,
         "data": "piano spectrograms only; atoms are piano keys" if solver.labelled else "",
+        "takes": _SPARSE[solver.sparse_under({})]
+        + ", weights and missing values" * solver.weighted,
     }
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
     lines = [textwrap.fill(f"{solver.name}: {solver.summary}", width, subsequent_indent="  ")]

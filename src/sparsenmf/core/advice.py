@@ -10,7 +10,7 @@ import numpy as np
 
 from sparsenmf.core.problem import Problem
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.loops.costs import Weights, is_sparse, total_cost
+from sparsenmf.solvers.loops.costs import Weights, is_sparse
 
 PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
 # The constraints under which each option acts, and the one to suggest.
@@ -32,9 +32,24 @@ def warn_of_idle_options(method: Solver, given: Mapping[str, Any]) -> None:
             )
 
 
-def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) -> None:
+def warn_of_dropped_constraint(options: Mapping[str, Any]) -> None:
+    """For an encoding, in which no sample may depend on the others."""
+    if options.get("constraint") == 1:
+        warnings.warn(
+            "constraint=1 sets activation_sparseness across samples, so it is lost when each "
+            "sample is encoded on its own. Use constraint=3, which sets it within each sample, "
+            "or take the activations that sparsenmf.factorize learns.",
+            stacklevel=4,
+        )
+
+
+def _has_costly_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) -> bool:
     is_ratio = method.cost_under(options) == "itakura_saito"
-    if is_ratio and problem.known_cells() > problem.nonzero_cells():
+    return is_ratio and problem.known_cells() > problem.nonzero_cells()
+
+
+def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) -> None:
+    if _has_costly_zeros(problem, method, options):
         warnings.warn(
             "The data has zeros, whose Itakura-Saito cost is infinite, so they can ruin the fit. "
             "Add a small constant to the data, or use the solver beta with beta=0.5 or 1.",
@@ -56,10 +71,9 @@ def warn_if_poor(
         weights = problem.weights and Weights(problem.weights.cells[:, ::step])
         problem = replace(problem, data=problem.data[:, ::step], weights=weights)
         activations = activations[:, ::step]
-    residual = 2 * total_cost("euclidean", problem.data, dictionary, activations, problem.weights)
-    energy = problem.energy() or math.inf
-    of_fit, of_mean = math.sqrt(residual / energy), math.sqrt(problem.scatter(1) / energy)
-    if of_fit > of_mean + _MARGIN:
+    of_fit = problem.residual_share(dictionary, activations)
+    of_mean = math.sqrt(problem.scatter(1) / (problem.energy() or math.inf))
+    if of_fit > of_mean + _MARGIN and not _has_costly_zeros(problem, method, options):
         warnings.warn(
             f"{method.name} fits worse than the mean sample does: its residual is about "
             f"{of_fit:.0%} of the data's norm, against {of_mean:.0%}. {_fix(method, options)}",
@@ -70,8 +84,8 @@ def warn_if_poor(
 def _fix(method: Solver, options: Mapping[str, Any]) -> str:
     if options.get("constraint"):
         return (
-            "Lower dictionary_sparseness or activation_sparseness, or raise the rank. "
-            "The solver hals with L1 penalties gives sparse factors that fit."
+            "Lower dictionary_sparseness or activation_sparseness, raise the rank, or use the "
+            "solver gpsr_bb with outer=100."
         )
     if any(options.get(name) for name in PENALTIES):
         return "Lower the penalties."

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -28,7 +28,7 @@ from sparsenmf.solvers.cpu.blocks import using_threads
 from sparsenmf.solvers.loops.costs import Matrix, find_cost, mean_of, total_cost
 
 Callback = Callable[[int, float, np.ndarray, np.ndarray], object]
-PAPER_SOLVER, GENERAL_SOLVER = "multiplicative", "hals"
+PAPER_SOLVER = "multiplicative"
 
 
 def factorize(
@@ -59,7 +59,7 @@ def factorize(
     solver, **options
         ``sparsenmf solvers`` lists them. The digits paper's solvers take ``inner`` and
         ``outer``, the others ``iterations``. With none named it is ``multiplicative``,
-        or ``hals`` if there are weights, missing values or penalties.
+        ``hals`` if there are weights, missing values or penalties, and ``beta`` given ``beta=``.
     seed
         Fixes the start, and so the result. ``None`` draws a fresh one.
     start
@@ -107,14 +107,14 @@ def factorize(
         options["restarts"], restarts = restarts, 1
     problem = checked_problem(data, weights, missing)
     if solver is None:
-        needs_more = problem.weights or options.keys() & set(PENALTIES)
-        solver = GENERAL_SOLVER if needs_more else PAPER_SOLVER
+        needs_more = problem.weights or options.keys() & {"beta", *PENALTIES}
+        solver = general_solver(options) if needs_more else PAPER_SOLVER
     method = find_solver(solver)
     checked = method.check_options(options)
     if dictionary is None:
         advice.warn_of_idle_options(method, options)
     else:
-        _refuse_idle_options(method, options)
+        refuse_idle_options(method, checked, options)
     result = fit(
         problem,
         rank,
@@ -136,6 +136,11 @@ def factorize(
         )
         return replace(result, feature_names=features, sample_names=samples)
     return result
+
+
+def general_solver(options: Mapping[str, Any]) -> str:
+    """The solver for users' own data, which may be sparse, incomplete or penalised."""
+    return "beta" if "beta" in options else "hals"
 
 
 def fit(
@@ -171,19 +176,20 @@ def fit(
         if restarts > 1:
             best = _best_of_restarts(run, best, seed, restarts)
         if learns and not method.labelled:
-            activations = _scaled(best.activations, 1 / problem.unit)
-            advice.warn_if_poor(problem, best.dictionary, activations, method, options)
+            advice.warn_if_poor(problem, best.dictionary, best.activations, method, options)
     return best
 
 
-def _refuse_idle_options(method: Solver, given: dict[str, Any]) -> None:
+def refuse_idle_options(method: Solver, options: dict[str, Any], given: Collection[str]) -> None:
     """With a fixed dictionary, least squares is exact, and only options on activations act."""
     from sparsenmf.core.encoding import is_least_squares
 
     acting = {"activation_l1", "activation_l2", "beta"}
-    if given.get("constraint") == 3:
+    if options.get("constraint") == 3:
         acting |= {"constraint", "activation_sparseness"}
-    if is_least_squares(method, given) and (idle := [name for name in given if name not in acting]):
+    if is_least_squares(method, options) and (
+        idle := [name for name in given if name not in acting]
+    ):
         raise InputError(
             f"With a fixed dictionary, {method.name} gives exact least squares, on which "
             f"{', '.join(idle)} would have no effect. Leave that out."

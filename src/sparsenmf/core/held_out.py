@@ -63,7 +63,7 @@ class Fold:
         listed = shuffled.tocoo()
         widths = [place[1].stop - place[1].start for place in self.hidden]
         first, end = (
-            np.repeat(np.int32([getattr(place[0], edge) for place in self.hidden]), widths)
+            np.repeat(np.array([getattr(place[0], edge) for place in self.hidden], "i4"), widths)
             for edge in ("start", "stop")
         )
         kept = (listed.row < first[listed.col]) | (listed.row >= end[listed.col])

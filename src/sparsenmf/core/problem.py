@@ -9,7 +9,14 @@ import numpy as np
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, is_sparse
+from sparsenmf.solvers.loops.costs import (
+    Matrix,
+    Weights,
+    dense_weights,
+    find_cost,
+    is_sparse,
+    total_cost,
+)
 
 MISSING = ("error", "ignore")
 _MAX_SPREAD_CELLS = 10**8  # when a row or column of weights makes sparse data dense
@@ -24,15 +31,34 @@ class Problem:
     unit: float
     weight_unit: float = 1.0
 
-    def for_solver(self, method: Solver, options: dict[str, Any]) -> "Problem":
-        """Refuse what the solver cannot take, and make the data dense if it needs that."""
+    def check_solver(self, method: Solver, options: dict[str, Any]) -> None:
+        if not self.known_cells():
+            raise InputError("No cell is left to fit: all are missing or have no weight.")
         sparse, weighted = is_sparse(self.data), self.weights is not None
         if reason := method.refusal(self.data.shape, options, sparse=sparse, weighted=weighted):
             raise InputError(reason)
-        if not sparse or method.sparse != "dense":
+
+    def for_solver(self, method: Solver, options: dict[str, Any]) -> "Problem":
+        """Refuse what the solver cannot take, and make the data dense if it needs that."""
+        self.check_solver(method, options)
+        if not is_sparse(self.data) or method.sparse != "dense":
             return self
         weights = self.weights and Weights(_frozen(dense_weights(self.weights, slice(None))))
         return replace(self, data=_frozen(self.data.toarray(order="F")), weights=weights)
+
+    def cost(self, cost: str | float, dictionary: np.ndarray, activations: np.ndarray) -> float:
+        """The cost of a model of the user's data, in the user's units."""
+        scaled = activations if self.unit == 1 else activations / np.float64(self.unit)
+        found = total_cost(cost, self.data, dictionary, scaled, self.weights)
+        return found * self.unit ** find_cost(cost).degree * self.weight_unit
+
+    def residual_share(self, dictionary: np.ndarray, activations: np.ndarray) -> float:
+        """The residual's norm as a share of the data's."""
+        squares = 2 * self.cost("euclidean", dictionary, activations) / self.unit**2
+        return math.sqrt(squares / self.weight_unit / (self.energy() or math.inf))
+
+    def total_weight(self) -> float:
+        return self._total_weights(0).sum() * self.weight_unit
 
     def weighted_data(self) -> Matrix:
         if not self.weights:
@@ -88,10 +114,9 @@ def _sums(matrix: Matrix, axis: int) -> np.ndarray:
 def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> Problem:
     if missing not in MISSING:
         raise unknown_name("value of missing", missing, MISSING)
-    if weights is not None and not is_sparse(weights):
-        weights = checked_array(weights, "matrix of weights")
     if not is_sparse(data):
         return _dense_problem(data, weights, missing)
+    weights = None if weights is None else checked_weights(weights, data.shape)
     if weights is None or is_sparse(weights):
         from sparsenmf.core.sparse_problem import sparse_problem
 
@@ -104,6 +129,21 @@ def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> P
     return _dense_problem(data, weights, missing)
 
 
+def checked_weights(weights: Any, shape: tuple[int, ...]) -> Matrix:
+    """Weights whose shape suits data of this shape."""
+    if is_sparse(weights):
+        fits, fix = weights.shape == shape, "Give sparse weights the data's shape."
+    elif getattr(weights, "ndim", 2) == 1:
+        fits, fix = False, "Make them a single row or column, with [None, :] or [:, None]."
+    else:
+        weights = checked_array(weights, "matrix of weights")
+        fits = all(side in (1, full) for side, full in zip(weights.shape, shape, strict=False))
+        fix = "Give one for each cell, or a single row or column of them."
+    if not fits:
+        raise InputError(f"The weights have shape {weights.shape} and the data {shape}. {fix}")
+    return weights
+
+
 def _dense_problem(data: Any, weights: Any, missing: str) -> Problem:
     array = checked_array(data, "data")
     # np.ma is slow to import, and only a subclass of ndarray can be masked.
@@ -113,14 +153,7 @@ def _dense_problem(data: Any, weights: Any, missing: str) -> Problem:
         known = ~gaps if known is None else known & ~gaps
     scaled, weight_unit = None, 1.0
     if weights is not None:
-        weights = checked_array(weights, "matrix of weights")
-        if any(
-            side not in (1, full) for side, full in zip(weights.shape, array.shape, strict=True)
-        ):
-            raise InputError(
-                f"The weights have shape {weights.shape} and the data {array.shape}. Give one "
-                "for each cell, or a single row or column of them."
-            )
+        weights = checked_array(checked_weights(weights, array.shape), "matrix of weights")
         weights = weights if known is None else np.where(known, weights, 0)
         weight_unit = working_unit(checked_peak(weights, "matrix of weights"))
     elif known is not None:

@@ -20,11 +20,6 @@ def sparse_problem(
     data = _compressed(data, "data")
     values, counts, weight_unit = data.data, None, 1.0
     if weights is not None:
-        if weights.shape != data.shape:
-            raise InputError(
-                f"The weights have shape {weights.shape} and the data {data.shape}. "
-                "Give sparse weights the data's shape."
-            )
         weights = _compressed(weights, "matrix of weights")
         weight_unit = working_unit(checked_peak(weights, "matrix of weights"))
         values = data[weights.tocoo().coords] if weights.nnz else weights.data

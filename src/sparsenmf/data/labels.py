@@ -42,11 +42,15 @@ def numbers(table: TextTable, cells: Sequence[str]) -> np.ndarray:
 
 def is_value(table: TextTable, cell: str) -> bool:
     """Whether a cell holds a number, or a word for a missing one."""
-    return bool(cell) and (cell.lower() in _MISSING or table.number(cell) is not None)
+    return bool(cell) and (is_missing(cell) or table.number(cell) is not None)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
 
 
 def mostly_words(table: TextTable, cells: Sequence[str]) -> bool:
-    words = [table.number(cell) is None for cell in cells if cell.lower() not in _MISSING]
+    words = [table.number(cell) is None for cell in cells if not is_missing(cell)]
     return any(words) and 2 * sum(words) >= len(words)
 
 
@@ -204,7 +208,7 @@ def _wordy(columns: list[tuple[str, ...]]) -> list[int]:
 
     def is_wordy(cells: tuple[str, ...]) -> bool:
         # "12%" or "3 kg" was meant as a number.
-        filled = [cell for cell in cells if cell.lower() not in _MISSING]
+        filled = [cell for cell in cells if not is_missing(cell)]
         return bool(filled) and not any(_QUANTITY.fullmatch(cell) for cell in filled)
 
     return [index for index, cells in enumerate(columns) if is_wordy(cells)]
@@ -224,7 +228,7 @@ def _is_axis(values: np.ndarray, shortest: int) -> bool:
 
 def _dwarfs(lines: list[np.ndarray]) -> bool:
     """Whether the first line is of distinct whole numbers, far larger than any other line's."""
-    first, others = lines[0], lines[1:]
+    first, others = lines[0], [line[~np.isnan(line)] for line in lines[1:]]
     if (
         not others
         or np.any(first != np.floor(first))

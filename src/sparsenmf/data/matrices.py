@@ -44,11 +44,13 @@ def read_matrix(
     header: bool | None = None,
     row_names: bool | None = None,
     label_columns: Sequence[str] | None = None,
+    gaps: bool = False,
 ) -> Matrix:
     """Read and check a matrix. It prints nothing: ``Matrix.left_out`` says what was no data.
 
     ``variable`` names an array, a layer or a sheet. A table's ``header``, ``row_names`` and
-    ``label_columns`` (headings, or numbers from 1) are detected when left as None.
+    ``label_columns`` (headings, or numbers from 1) are detected when left as None. With ``gaps``,
+    missing cells are read as NaN.
     """
     path = Path(path)
     if path.is_dir():  # as Cell Ranger writes it
@@ -70,7 +72,7 @@ def read_matrix(
     try:
         if suffix in _TABLE_SUFFIXES:
             table = Sheet(path, variable) if suffix == ".xlsx" else TextTable(path)
-            return read_named_table(table, header, row_names, label_columns)
+            return read_named_table(table, header, row_names, label_columns, gaps)
         matrix = _READERS[suffix](path, variable)
         if scipy.sparse.issparse(matrix.values):
             matrix = replace(matrix, values=_compressed(path, matrix.values))
@@ -80,7 +82,7 @@ def read_matrix(
         raise InputError(
             f"{path} is not a whole {suffix} file of plain numbers ({error}). Save it again."
         ) from error
-    _check_values(path, matrix.values)
+    _check_values(path, matrix.values, gaps)
     return matrix
 
 
@@ -94,7 +96,7 @@ def _compressed(path: Path, values: Any) -> Any:
     return values
 
 
-def _check_values(path: Path, values: Any) -> None:
+def _check_values(path: Path, values: Any, gaps: bool) -> None:
     if values.dtype.kind not in "biuf":
         is_complex = values.dtype.kind == "c" or values.dtype.names == ("real", "imag")
         fix = "Save their magnitudes" if is_complex else "Save plain numbers"
@@ -104,12 +106,18 @@ def _check_values(path: Path, values: Any) -> None:
     if stored.min(initial=0) >= 0 and np.isfinite(stored.max(initial=0)):
         return
     bad = ~((stored >= 0) & np.isfinite(stored))
+    if gaps:
+        bad &= ~np.isnan(stored)
+        if not bad.any():
+            return
     first = np.unravel_index(bad.argmax(), bad.shape)
     index = [axis[first] for axis in values.tocoo().coords] if is_sparse else first
     row, column, *pages = (int(position) + 1 for position in index)
     place = f"row {row}, column {column}" + "".join(f", page {page}" for page in pages)
     fault = "negative" if stored[first] < 0 else "not a finite number"
     other = " Or choose counts with --variable, such as raw or a layer." * (path.suffix == ".h5ad")
+    if np.isnan(stored[first]):
+        other = " Or leave them out of the fit with --missing ignore."
     raise InputError(
         f"{path}, {place} (counting from 1): {stored[first]:g} is {fault}. NMF needs numbers of "
         f"zero or more; replace or remove such cells ({np.count_nonzero(bad):,} in all).{other}"

@@ -11,6 +11,7 @@ from sparsenmf.data.labels import (
     SAMPLED_ROWS,
     find_labels,
     has_header,
+    is_missing,
     is_value,
     mostly_words,
     numbers,
@@ -33,6 +34,7 @@ def read_named_table(
     header: bool | None,
     row_names: bool | None,
     label_columns: Sequence[str] | None,
+    gaps: bool = False,
 ) -> Matrix:
     left_out: list[str] = []
     rows = _without_remarks(table, left_out)
@@ -72,11 +74,14 @@ def read_named_table(
                 f"{width}. Remove the extra cells, or put quotation marks round a name with a "
                 "separator."
             )
+        # Where spaces separate cells, a short row does not say which ones it lacks.
+        may_lack = gaps and (table.separator != " " or len(cells) >= width)
         cells = cells + [""] * (width - len(cells))
         tags.append([cells[column] for column in labels])
         row = numbers(table, [cells[column] for column in kept])
-        if not (row.min() >= 0 and row.max() < np.inf):
-            column = kept[np.argmin((row >= 0) & np.isfinite(row))]
+        faulty = [kept[i] for i in np.flatnonzero(~((row >= 0) & (row < np.inf)))]
+        if faulty := [column for column in faulty if not (may_lack and is_missing(cells[column]))]:
+            column = faulty[0]
             where = (
                 f"row {place(line, ''.join(tags[-1][:1]))}, "
                 f"column {place(table.margin + column + 1, headings[column])}"
@@ -146,7 +151,7 @@ def _without_totals(
     array: np.ndarray, names: list[str], side: str, left_out: list[str]
 ) -> tuple[np.ndarray, list[str]]:
     """Drop a last row that is called a total and is one."""
-    if names[-1].lower() in _TOTALS and np.allclose(array[:-1].sum(axis=0), array[-1], rtol=0.01):
+    if names[-1].lower() in _TOTALS and np.allclose(np.nansum(array[:-1], 0), array[-1], rtol=0.01):
         left_out.append(f"the {side} of totals, {names[-1]!r}")
         return array[:-1], names[:-1]
     return array, names
@@ -162,5 +167,8 @@ def _bad_cell(table: TextTable, where: str, cell: str, is_top: bool) -> InputErr
             f"{cell[:40]!r} is not a finite number. Replace it, remove its row, or name its "
             "column in --label-columns."
         )
+    if is_missing(cell):
+        mark = "write NA there and " * (table.separator == " " and not cell)
+        fault += f" Or {mark}leave such cells out of the fit with --missing ignore."
     hint = " If that row holds names, add --header." if is_top and "negative" not in fault else ""
     return InputError(f"{table.path}, {where}: {fault}{hint}")

@@ -1,0 +1,89 @@
+"""Read the files that go with a matrix, a dictionary or weights, and match them to it by name."""
+
+import argparse
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsenmf.core.checks import checked_matrix
+from sparsenmf.core.problem import checked_weights
+from sparsenmf.core.result import Factorization
+from sparsenmf.data.matrices import read_matrix
+from sparsenmf.data.orientation import Samples, orient
+from sparsenmf.errors import InputError
+from sparsenmf.files import as_text
+
+
+def read_dictionary(path: Path) -> tuple[Factorization, list[str] | None]:
+    """A saved fit or a table with an atom in each column, and the atoms' names if it has them."""
+    if path.is_dir():
+        path = path / "factors.npz"
+    if path.suffix.lower() == ".npz":
+        return Factorization.load(path), None
+    table = read_matrix(path)
+    atoms = checked_matrix(table.values, f"dictionary in {path}")[0]
+    empty = np.empty((atoms.shape[1], 0)), np.empty(0)
+    return Factorization(atoms, *empty, "", feature_names=table.row_names), table.column_names
+
+
+def matched_to_dictionary(
+    data: Samples, weights: Any, saved: Factorization, path: Path
+) -> tuple[Samples, Any]:
+    """The data and its weights, with the dictionary's features in the dictionary's order."""
+    wanted, given = saved.feature_names, data.feature_names
+    if wanted and given and wanted != given:
+        rows = _positions(wanted, given, f"The data lacks features of {path}")
+        if extra := len(given) - len(rows):
+            warnings.warn(
+                f"Left out the features that {path} does not have: {extra:,}.", stacklevel=1
+            )
+        if weights is not None and weights.shape[0] > 1:
+            weights = weights[rows]
+        return replace(data, values=data.values[rows], feature_names=wanted), weights
+    if len(saved.dictionary) != data.values.shape[0]:
+        raise InputError(
+            f"The atoms in {path} have {len(saved.dictionary):,} features, and a sample has "
+            f"{data.values.shape[0]:,}. Check both files, and --samples."
+        )
+    return replace(data, feature_names=given or wanted), weights
+
+
+def read_weights(arguments: argparse.Namespace, data: Samples, samples: str) -> Any:
+    """Weights that lie the same way round as the data does in its file."""
+    path = arguments.weights
+    is_alike = path.suffixes[-1:] == arguments.file.suffixes[-1:]
+    layout = {name: getattr(arguments, name) for name in ("header", "row_names") if is_alike}
+    matrix = read_matrix(path, **layout)
+    found = orient(matrix, samples, arguments.image if matrix.values.ndim > 2 else None)
+    weights = found.values
+    sides = (data.feature_names, found.feature_names), (data.sample_names, found.sample_names)
+    for axis, (wanted, given) in enumerate(sides):
+        if wanted and given and wanted != given and len(given) > 1:
+            picks = _positions(wanted, given, f"{path} lacks names that the data has")
+            weights = weights[:, picks] if axis else weights[picks]
+    try:
+        return checked_weights(weights, data.values.shape)
+    except InputError as error:
+        raise InputError(f"{path}, as features x samples: {error}") from error
+
+
+def _positions(wanted: list[str], given: list[str], fault: str) -> np.ndarray:
+    """Where each wanted name stands. One that our own tables wrote may have an apostrophe."""
+    keys, known = (pd.Index([as_text(name) for name in names]) for names in (wanted, given))
+    if not (keys.is_unique and known.is_unique):
+        repeated = [*keys[keys.duplicated()], *known[known.duplicated()]][0]
+        raise InputError(
+            f"The two files list their names differently, and {repeated!r} is there twice, so "
+            "they cannot be matched. Put both in one order, or make the names distinct."
+        )
+    places = known.get_indexer(keys)
+    if (lost := np.flatnonzero(places < 0)).size:
+        raise InputError(
+            f"{fault}: {lost.size:,} of {len(wanted):,}, such as {wanted[lost[0]]!r}. "
+            "Add them, or check --samples."
+        )
+    return places

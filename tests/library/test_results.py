@@ -1,0 +1,73 @@
+"""Restarts, and what a Factorization can do."""
+
+from itertools import permutations
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+
+from sparsenmf import NMF, Factorization, InputError, factorize
+from sparsenmf.core.restarts import atom_stability
+
+RNG = np.random.default_rng(0)
+PARTS = np.kron(np.eye(3), np.ones((12, 1))) @ RNG.gamma(0.3, size=(3, 80))
+NOISE = RNG.random((36, 80))
+
+
+def test_restarts_keep_the_lowest_cost_and_begin_with_the_plain_fit():
+    single, best = (factorize(NOISE, 6, "hals", iterations=20, restarts=n) for n in (1, 5))
+    assert single.stability is None
+    assert best.restart_costs[0] == single.costs[-1] and len(set(best.restart_costs)) == 5
+    residual = NOISE - best.dictionary @ best.activations
+    assert np.sum(residual**2) / 2 == pytest.approx(best.restart_costs.min(), rel=1e-4)
+    model = NMF(6, solver="hals", iterations=20, n_init=5, random_state=0).fit(NOISE.T)
+    np.testing.assert_allclose(model.stability_, best.stability)
+
+
+def test_real_parts_are_stable_and_parts_of_noise_are_not():
+    assert factorize(PARTS, 3, "hals", restarts=4).stability.min() > 0.999
+    assert factorize(NOISE, 6, "hals", restarts=4).stability.min() < 0.98
+
+
+def test_stability_is_the_mean_cosine_under_the_best_pairing():
+    rng = np.random.default_rng(1)
+    first, *others = (atoms / np.linalg.norm(atoms, axis=0) for atoms in rng.random((3, 9, 4)))
+    best = [
+        max((np.sum(first * other[:, order], axis=0) for order in permutations(range(4))), key=sum)
+        for other in others
+    ]
+    found = atom_stability(7 * first, [other * [1, 2, 3, 4] for other in others])
+    np.testing.assert_allclose(found, np.mean(best, axis=0))
+
+
+def test_a_saved_result_comes_back_whole(tmp_path):
+    frame = pd.DataFrame(PARTS, [f"=gène {i}" for i in range(36)])
+    result = factorize(frame, 3, beta=0.7, iterations=3, restarts=2)
+    result.save(tmp_path / "fit")
+    np.testing.assert_equal(vars(Factorization.load(tmp_path / "fit")), vars(result))
+    assert result.feature_names == list(frame.index) and result.options["beta"] == 0.7
+    assert repr(result).startswith("<Factorization: beta, 36 features x 80 samples, rank 3, cost ")
+    assert len(repr(result)) < 120
+
+
+def test_other_files_are_named(tmp_path):
+    path = tmp_path / "other.npz"
+    np.savez(path, dictionary=PARTS, activations=PARTS, costs=[1], solver="kl")
+    with pytest.raises(InputError, match=r"other\.npz are not those of a factorization"):
+        Factorization.load(path)
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(InputError, match=r"not a whole \.npz"):
+        Factorization.load(path)
+
+
+def test_plot_draws_the_atoms_and_the_costs():
+    matplotlib.use("agg")
+    result = factorize(PARTS, 3, "hals", iterations=4)
+    figure = result.plot(image_shape=(9, 4))
+    assert len(figure.axes[0].images) == 1
+    np.testing.assert_array_equal(figure.axes[-1].lines[0].get_ydata(), result.costs)
+    pyplot.close(figure)
+    with pytest.raises(InputError, match="36 features"):
+        result.plot(image_shape=(5, 5))
