@@ -116,7 +116,7 @@ def variant(setting, value):
         ({"presets": {"a": {"delta": 1}}}, "presets.a is not valid.*needs a solver"),
         (
             {"presets": {"a": {"solver": "hit", "detla": 1}}, "piano": {"solvers": ["a"]}},
-            "presets.a: Unknown hit option 'detla'",
+            "presets.a or options.hit: Unknown hit option 'detla'",
         ),
         (
             {"presets": {"a": {"solver": "opl", "constraint": 2}}, "digits": {"solvers": ["a"]}},

@@ -19,7 +19,6 @@ from snakemake.executors.local import Executor
 from snakemake.io import is_flagged
 from snakemake.jobs import Job, Reason
 
-from sparsenmf.errors import InputError
 from sparsenmf.pipeline import watchdog
 from sparsenmf.pipeline.failures import cause_in, leave_cause
 from sparsenmf.pipeline.logs import ERROR_MARK
@@ -236,8 +235,8 @@ def extend_dag(name: str, before: Callable | None = None, after: Callable | None
                 await before(dag)
             await original(dag, *arguments, **keywords)
         except InputFunctionException as error:
-            if isinstance(error.__context__, InputError):  # needs no traceback
-                sys.exit(f"{ERROR_MARK}{error.__context__}")
+            if ours := re.search(r"InputError: (.+)", str(error)):  # needs no traceback
+                sys.exit(f"{ERROR_MARK}{ours[1]}")
             raise
         if after:
             await after(dag, *arguments[:1])
