@@ -67,6 +67,7 @@ piano:
   path: null
   isolated: null # own edition: a folder of single notes with labels, for `supervised`
   pieces: all # or the first N, or a list of names
+  more_corpora: [ENSTDkAm, AkPnBsdf, SptkBGCl] # for `snakemake replicate`
   seconds: 30 # from the start of each piece
   solvers:
     [hellinger, kl, itakura_saito, kl_cd, hellinger_cd, nmf_l0, hsc, hit, harmonic, supervised]

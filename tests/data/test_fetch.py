@@ -132,7 +132,7 @@ def test_a_failure_names_cause_and_fix_and_leaves_nothing(
 
 def test_manifest_matches_the_mirror(real_data):
     entries = read_manifest(MANIFEST)
-    assert len(entries) == 1 + 2 * 20 + 8
+    assert len(entries) == 1 + 2 * 20 + 8 + 2 + 2 * 55
     for entry in entries.values():
         assert (real_data / entry.file).stat().st_size == entry.bytes
         assert has_checksum(real_data / entry.file, f"sha256:{entry.sha256}")

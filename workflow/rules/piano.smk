@@ -9,8 +9,8 @@ PIANO = RUN.experiments["piano"]
 PIANO_CELL = f"piano/{{solver}}/{{cell,{CELL}}}"
 PIECES = PIANO.recordings.pieces
 NOTES = PIANO.recordings.isolated
-ALTERED = {setup.tree: name for name, setup in PIANO.beyond.versions.items()}
-UNALTERED = any_of(PIANO.setups.keys() - ALTERED.keys())
+UNALTERED = any_of(PIANO.setups.keys() - PIANO.versions.keys())
+PIECE_AUDIO = lambda w: PIANO.sources[w.tree].pieces[w.piece].audio
 PIANO_MATRIX = lambda w: f"{PIANO.matrix_tree(PIANO.setups[w.tree])}/piano/matrix.npz"
 PIANO_TRUTH = lambda w: f"{PIANO.matrix_tree(PIANO.setups[w.tree])}/piano/truth.npz"
 PIANO_EFFORT = lambda w: PIANO.effort(*PIANO.locate(w))
@@ -22,19 +22,19 @@ include: "piano_sources.smk"
 rule piano_spectrogram:
     """The ERBT of one piece."""
     input:
-        lambda w: PIANO.made([PIECES[w.piece].audio]),
+        lambda w: PIANO.made([PIECE_AUDIO(w)]),
     output:
-        spectrogram=f"{BASE}/piano/pieces/{{piece}}.npz",
+        spectrogram="{tree}/piano/pieces/{piece}.npz",
     log:
-        f"{BASE}/logs/piano/pieces/{{piece}}.log",
+        "{tree}/logs/piano/pieces/{piece}.log",
     wildcard_constraints:
-        piece=any_of(PIECES),
+        piece=any_of({piece for each in PIANO.sources.values() for piece in each.pieces}),
     conda:
         ENVIRONMENT
     resources:
         **needs((500 + 3 * PIANO.largest_own_mb, 3), (3 + PIANO.largest_own_mb / 10, 0.1)),
     params:
-        audio=lambda w: PIECES[w.piece].audio,
+        audio=PIECE_AUDIO,
         settings=settings(seconds=PIANO.settings["seconds"]),
     shell:
         "sparsenmf-job experiments.piano.spectrograms:transform --audio {params.audio:q} "
@@ -45,7 +45,9 @@ rule piano_matrix:
     """Join the pieces into one matrix."""
     input:
         spectrograms=lambda w: expand(
-            rules.piano_spectrogram.output.spectrogram, piece=PIANO.pieces(PIANO.setups[w.tree])
+            rules.piano_spectrogram.output.spectrogram,
+            tree=PIANO.source_tree(w.tree),
+            piece=PIANO.pieces(PIANO.setups[w.tree]),
         ),
     output:
         matrix="{tree}/piano/matrix.npz",
@@ -363,3 +365,4 @@ rule synthetic_recovery:
 
 include: "piano_beyond.smk"
 include: "piano_notes.smk"
+include: "piano_replicate.smk"

@@ -4,14 +4,14 @@
 rule beyond_piano_version:
     """The matrix and truth of one altered version of the recordings."""
     input:
-        PIANO.made(file for piece in PIECES.values() for file in piece),
+        lambda w: PIANO.made(PIANO.files(w.tree, "audio") + PIANO.files(w.tree, "labels")),
     output:
         matrix="{tree}/piano/matrix.npz",
         truth="{tree}/piano/truth.npz",
     log:
         "{tree}/logs/piano/matrix.log",
     wildcard_constraints:
-        tree=any_of(ALTERED),
+        tree=any_of(PIANO.versions),
     conda:
         ENVIRONMENT
     resources:
@@ -20,7 +20,9 @@ rule beyond_piano_version:
         audio=lambda w: PIANO.files(w.tree, "audio"),
         labels=lambda w: PIANO.files(w.tree, "labels"),
         settings=lambda w: settings(
-            pieces=PIANO.names(BASE), seconds=PIANO.settings["seconds"], version=ALTERED[w.tree]
+            pieces=PIANO.names(w.tree),
+            seconds=PIANO.settings["seconds"],
+            version=PIANO.versions[w.tree],
         ),
     shell:
         "sparsenmf-job experiments.piano.beyond.jobs:alter --audio {params.audio:q} "

@@ -8,7 +8,7 @@ import pandas as pd
 from sparsenmf.files import load_arrays, write_tsv
 from sparsenmf.pipeline.stamps import Output
 
-_KEYS = ("variant", "solver", "scope", "atoms", "seed")
+_KEYS = ("corpus", "variant", "solver", "scope", "atoms", "seed")
 
 
 def collect_counts(counts: list[Path], table: Output, cells: list[dict[str, Any]]) -> None:

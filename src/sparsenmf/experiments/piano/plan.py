@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from sparsenmf.erb import FRAME_SECONDS, KEYS
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.piano.beyond.plan import BeyondPlan
+from sparsenmf.experiments.piano.corpora import find_corpora
 from sparsenmf.experiments.piano.recordings import Recordings, find_recordings, select_pieces
 from sparsenmf.pipeline.experiment import Reproduction
 from sparsenmf.pipeline.run import Run
@@ -78,6 +79,9 @@ class Plan(Reproduction):
             method = run.methods[cell.solver]
             if not (method.labelled or method.is_rule or cell.solver in section["timing"]["skip"]):
                 self.timed.setdefault(cell.solver, cell)
+        self.sources = {self.base.tree: self.recordings}  # of each setup with audio of its own
+        self.versions: dict[str, str] = {}  # how that audio is altered, by tree
+        self.corpora = find_corpora(self)
         self.beyond = BeyondPlan(self)
         own = self.recordings.files if self.edition == "own" else []
         self.largest_own_mb = max((Path(file).stat().st_size for file in own), default=0) / 1e6
@@ -100,15 +104,21 @@ class Plan(Reproduction):
         )
 
     def pieces(self, setup: Setup) -> list[str]:
+        if setup.base is None:
+            return list(self.sources[setup.tree].pieces)
         return select_pieces(setup.settings["piano"]["pieces"], self.recordings.pieces)
+
+    def source_tree(self, tree: str) -> str:
+        """The setup whose recordings this one uses."""
+        return tree if tree in self.sources else self.base.tree
 
     def names(self, tree: str) -> list[str]:
         return list(map(unquote, self.pieces(self.setups[tree])))
 
     def files(self, tree: str, kind: str) -> list[DataPath]:
         """The pieces' `audio` or `labels`."""
-        pieces = self.pieces(self.setups[tree]) if self.solvers else []
-        return [getattr(self.recordings.pieces[piece], kind) for piece in pieces]
+        pieces = self.sources[self.source_tree(tree)].pieces
+        return [getattr(pieces[piece], kind) for piece in self.pieces(self.setups[tree])]
 
     def made(self, files: Iterable[str]) -> list[str]:
         """Those of the recordings' files that rules make."""
@@ -129,10 +139,16 @@ class Plan(Reproduction):
         is_shared = setup.base and setup.settings["piano"]["pieces"] == self.settings["pieces"]
         return self.base.tree if is_shared else setup.tree
 
-    def altered(self, name: str) -> Setup:
+    def add_setup(self, tree: str, name: str, recordings: Recordings) -> Setup:
         """A setup that shares no file with the run, since its audio differs."""
-        setup = replace(self.base, tree=f"{self.base.tree}/variants/{name}", name=name)
-        return self.setups.setdefault(setup.tree, setup)
+        self.sources[tree] = recordings
+        return self.setups.setdefault(tree, replace(self.base, tree=tree, name=name))
+
+    def altered(self, source: Setup, version: str) -> Setup:
+        """The setup of a version of the source's audio; see beyond/versions.py."""
+        tree = f"{source.tree}/variants/{version}"
+        self.versions[tree] = version
+        return self.add_setup(tree, version, self.sources[source.tree])
 
     def cells(self, setup: Setup) -> list[Cell]:
         sweep = setup.settings["piano"]["sweep"]
@@ -165,7 +181,7 @@ class Plan(Reproduction):
         rows = []
         for cell in self.cells(setup):
             rows.append((setup.file(cell, "counts"), setup.named(cell._asdict())))
-            if (pieces := self.pieces(setup)) != self.pieces(self.base):
+            if setup.base and (pieces := self.pieces(setup)) != self.pieces(self.base):
                 labels = {**cell._asdict(), "pieces": list(map(unquote, pieces))}
                 rows.append((self.base.file(cell, "counts"), setup.named(labels, ":baseline")))
         return rows

@@ -14,8 +14,8 @@ from sparsenmf.pipeline.setups import file_name
 from sparsenmf.pipeline.stamps import DataPath
 
 ARCHIVE = f"{DOWNLOADS}/official/ENSTDkCl.zip"
+PAPERS_CORPUS = "ENSTDkCl"
 _SCALE = "maps/MAPS_ISOL_CH0.1_F_ENSTDkCl"
-_COMPACT_PIECE = re.compile(r"(maps/MAPS_MUS-(.+)_ENSTDkCl)\.flac")
 _DEMO_PIECES = 3
 
 
@@ -72,12 +72,22 @@ def _pair(stem: str, audio: str, labels: str) -> Recording:
     return Recording(DataPath(f"{stem}.{audio}"), DataPath(f"{stem}.{labels}"))
 
 
+def compact_corpus(name: str, wanted: str | int | list[str], manifest: Iterable[str]) -> Recordings:
+    """Those of the wanted pieces that the manifest has in this MAPS corpus."""
+    matches = (re.fullmatch(rf"(.+/MAPS_MUS-(.+)_{name})\.flac", file) for file in manifest)
+    stems = {found[2]: f"{DOWNLOADS}/{found[1]}" for found in matches if found}
+    if isinstance(wanted, list):
+        wanted = [piece for piece in wanted if piece in stems]
+    pieces = {n: _pair(stems[n], "flac", "tsv") for n in select_pieces(wanted, stems)}
+    return Recordings(pieces, is_whole=len(pieces) == len(stems), bins=398)
+
+
 def _compact(piano: Settings, run: Run) -> Recordings:
-    matches = filter(None, map(_COMPACT_PIECE.fullmatch, run.manifest))
-    stems = {found[2]: f"{DOWNLOADS}/{found[1]}" for found in matches}
-    pieces = {n: _pair(stems[n], "flac", "tsv") for n in select_pieces(piano["pieces"], stems)}
-    scale = {"scale": _pair(f"{DOWNLOADS}/{_SCALE}", "wav", "txt")}
-    found = Recordings(pieces, scale, is_whole=len(pieces) == len(stems), bins=398)
+    picked = select_pieces(
+        piano["pieces"], compact_corpus(PAPERS_CORPUS, "all", run.manifest).pieces
+    )
+    found = compact_corpus(PAPERS_CORPUS, picked, run.manifest)
+    found.isolated = {"scale": _pair(f"{DOWNLOADS}/{_SCALE}", "wav", "txt")}
     names = (file.removeprefix(f"{DOWNLOADS}/") for file in found.files)
     found.data = {name: run.manifest[name].sha256 for name in names}
     return found

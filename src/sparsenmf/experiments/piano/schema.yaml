@@ -19,6 +19,11 @@ properties:
         minItems: 1
         uniqueItems: true
         items: {type: string}
+      more_corpora:
+        description: The MAPS corpora that `replicate` sets beside the paper's own, ENSTDkCl.
+        type: array
+        uniqueItems: true
+        items: {enum: [ENSTDkAm, AkPnBsdf, SptkBGCl]}
       seconds:
         description: Seconds from the start of each piece, or null for whole pieces.
         type: [number, "null"]

@@ -34,7 +34,7 @@ class BeyondPlan:
     def __init__(self, piano: "Plan") -> None:
         self._piano, self.settings = piano, piano.run.settings["beyond"]["piano"]
         piano.run.methods.check_names(self.settings["candidates"])
-        self.versions = {name: piano.altered(name) for name in VERSIONS}
+        self.versions = {name: piano.altered(piano.base, name) for name in VERSIONS}
         stems = (
             f"{piano.run.out}/tables/beyond_piano{n}" for n in ("", "_ablation", "_robustness")
         )

@@ -21,6 +21,10 @@ class Take(NamedTuple):
     notes: Notes
 
 
+def original(take: Take) -> Take:
+    return take
+
+
 def resampled(take: Take) -> Take:
     return Take(signal.resample_poly(take.audio, LOW_RATE, take.rate, axis=1), LOW_RATE, take.notes)
 
@@ -49,5 +53,5 @@ def synthesised(take: Take) -> Take:
 
 
 VERSIONS: dict[str, Callable[[Take], Take]] = {
-    alter.__name__: alter for alter in (resampled, reverberated, detuned, synthesised)
+    alter.__name__: alter for alter in (original, resampled, reverberated, detuned, synthesised)
 }
