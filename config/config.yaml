@@ -87,7 +87,7 @@ compare:
   solvers: [hals, scwa, gpsr_bb, psop, opl, lin_pg, multiplicative, beta, sklearn_cd, sklearn_mu]
   candidates: [] # each is tested against every other solver, here and in the papers' report
   datasets: [cbcl, samson, classic, tdt2, pbmc, all_aml] # or {name: lab, path: counts.csv}
-  seeds: 8
+  seeds: 10
   budget: {seconds: null, iterations: null} # for each start; by default each data set's seconds
   alone: false # true lets no other job run beside a solver
   cost: euclidean # for the curves, and the time to come near the best

@@ -1,5 +1,5 @@
 # Euclidean multiplicative updates in base R, an example of a solver in another language.
-# Usage: Rscript r_nmf.R DATA START_A START_X OUT_A OUT_X OUT_SECONDS ITERATIONS
+# Usage: Rscript r_nmf.R DATA START_A START_X OUT_A OUT_X OUT_SECONDS OUT_TRACE ITERATIONS BUDGET
 
 read_matrix <- function(path) {
   connection <- file(path, "rb")
@@ -23,14 +23,20 @@ Y <- read_matrix(arguments[1])
 A <- read_matrix(arguments[2])
 X <- read_matrix(arguments[3])
 
-taken <- system.time(
-  for (iteration in seq_len(as.integer(arguments[7]))) {
-    X <- X * crossprod(A, Y) / floored(crossprod(A) %*% X)
-    A <- A * tcrossprod(Y, X) / floored(A %*% tcrossprod(X))
-    cat("iteration", iteration, "\n")
-  }
-)
+cpu_seconds <- function() sum(proc.time()[c("user.self", "sys.self")])
+
+taken <- 0
+trace <- character()
+while (length(trace) < as.numeric(arguments[8]) && taken < as.numeric(arguments[9])) {
+  started <- cpu_seconds()
+  X <- X * crossprod(A, Y) / floored(crossprod(A) %*% X)
+  A <- A * tcrossprod(Y, X) / floored(A %*% tcrossprod(X))
+  taken <- taken + cpu_seconds() - started
+  trace <- c(trace, sprintf("%f %.9g", taken, sum((Y - A %*% X)^2) / 2))
+  cat("iteration", length(trace), "\n")
+}
 
 write_matrix(A, arguments[4])
 write_matrix(X, arguments[5])
-writeLines(sprintf("%f", taken[["user.self"]] + taken[["sys.self"]]), arguments[6])
+writeLines(sprintf("%f", taken), arguments[6])
+writeLines(trace, arguments[7])

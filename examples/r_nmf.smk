@@ -6,7 +6,7 @@ rule r_nmf:
         unpack(problem_files),
         script=shipped("workflow/solvers/r_nmf.R"),
     output:
-        **answer_files("r_nmf"),
+        **answer_files("r_nmf", trace=True),
     log:
         ANSWER_LOG,
     conda:
@@ -16,8 +16,12 @@ rule r_nmf:
         mem_mb=memory(300, 12),
         runtime=minutes(5, 0.5),
     params:
-        iterations=lambda wildcards: problem_options(wildcards).get("iterations", 100),
+        # Only a contest sets `seconds`, which then says when to stop.
+        seconds=lambda w: problem_options(w).get("seconds", "Inf"),
+        iterations=lambda w: (
+            "Inf" if "seconds" in problem_options(w) else problem_options(w).get("iterations", 100)
+        ),
     shell:
         "Rscript {input.script:q} {input.data:q} {input.start_dictionary:q} "
         "{input.start_activations:q} {output.dictionary:q} {output.activations:q} "
-        "{output.seconds:q} {params.iterations:q} > {log:q} 2>&1"
+        "{output.seconds:q} {output.trace:q} {params.iterations:q} {params.seconds:q} > {log:q} 2>&1"

@@ -124,6 +124,25 @@ class Checkout:
         assert (process.returncode == 0) == succeeds, output[-6000:]
         return output
 
+    def follow(self, steps):
+        """Run a guide's steps, with this environment in place of the one that ./run makes."""
+        (self.root / "run").write_text('#!/bin/sh\nexec "$PYTHON" -m "$@"\n')
+        (self.root / "run").chmod(0o755)
+        shutil.copy(REPOSITORY / "pyproject.toml", self.root)
+        shutil.copytree(REPOSITORY / "tests", self.root / "tests")
+        environment = {**os.environ, "PYTHON": sys.executable, "PYTHONPATH": str(self.root / "src")}
+        ran = subprocess.run(
+            ["bash", "-e", "-c", steps],
+            cwd=self.root,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        assert ran.returncode == 0, ran.stdout[-6000:]
+        return ran.stdout
+
     def log(self):
         """Snakemake's whole log of the last run."""
         return max(self.root.glob(".snakemake/log/*.log")).read_text()

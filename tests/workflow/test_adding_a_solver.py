@@ -1,10 +1,7 @@
 """Follow docs/adding-a-solver.md, command by command."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,27 +13,7 @@ from sparsenmf.files import load_arrays
 from sparsenmf.pipeline.exchange import read_matrix, store_answers, write_matrix
 
 GUIDE = (REPOSITORY / "docs/adding-a-solver.md").read_text()
-AS_A_FILE, AS_A_RULE = re.findall(r"```sh\n(.*?)```", GUIDE, flags=re.DOTALL)
-
-
-def follow(steps, checkout):
-    """Run the steps with this environment standing in for the one that ./run would make."""
-    (checkout.root / "run").write_text('#!/bin/sh\nexec "$PYTHON" -m "$@"\n')
-    (checkout.root / "run").chmod(0o755)
-    shutil.copy(REPOSITORY / "pyproject.toml", checkout.root)
-    shutil.copytree(REPOSITORY / "tests", checkout.root / "tests")
-    environment = {**os.environ, "PYTHON": sys.executable, "PYTHONPATH": str(checkout.root / "src")}
-    ran = subprocess.run(
-        ["bash", "-e", "-c", steps],
-        cwd=checkout.root,
-        env=environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    assert ran.returncode == 0, ran.stdout[-6000:]
-    return ran.stdout
+_, AS_A_FILE, AS_A_RULE = re.findall(r"```sh\n(.*?)```", GUIDE, flags=re.DOTALL)
 
 
 def assert_only_it_ran_and_shows_everywhere(name, checkout):
@@ -53,7 +30,7 @@ def assert_only_it_ran_and_shows_everywhere(name, checkout):
 
 
 def test_a_solver_as_a_file(done):
-    output = follow(AS_A_FILE, done)
+    output = done.follow(AS_A_FILE)
     assert_only_it_ran_and_shows_everywhere("sklearn_nmf", done)
     assert re.search(r"\b\d+ passed", output)
     factors = load_arrays(done.results / "digits/sklearn_nmf/c0-i2-o3-j2/factors.npz")
@@ -62,7 +39,7 @@ def test_a_solver_as_a_file(done):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs Rscript")
 def test_a_solver_as_a_rule(done):
-    follow(AS_A_RULE, done)
+    done.follow(AS_A_RULE)
     assert_only_it_ran_and_shows_everywhere("r_nmf", done)
 
     # The script is the multiplicative solver, so the same problems must give the same answers.

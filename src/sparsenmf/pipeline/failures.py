@@ -16,7 +16,10 @@ def leave_cause(outputs: Iterable[str], log: str, fallback: str) -> None:
     line = last_line(Path(log))
     cause = line.removeprefix(ERROR_MARK)
     if line == cause:
-        cause = f"{fallback} Its log ends: {line.strip()}" if line else fallback
+        is_telling = line and "sparsenmf.pipeline" not in line  # else the shell reports a signal
+        cause = (
+            f"{fallback} Its log ends: {line.strip()}" if is_telling else f"{fallback} See {log}."
+        )
     for output in outputs:
         Path(output).write_text(ERROR_MARK + cause[:_LONGEST_CAUSE], encoding="utf-8")
 

@@ -32,6 +32,10 @@ def label(solver: str) -> str:
     return LABELS.get(solver, solver)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def in_table_order(solvers: Iterable[str]) -> list[str]:
     """The distinct solvers: the papers' in the order of their rows, then the others by name."""
     present = set(solvers)

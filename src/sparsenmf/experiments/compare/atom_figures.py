@@ -106,8 +106,8 @@ def _features(
                 axes.plot(own[place][top], rows + shift, **look(solver), ls="", ms=2.2)
         kind = result.batches[0].atom_classes[place]
         axes.set_yticks(rows, texts, size=7)
-        axes.set(ylim=(len(top) - 0.4, -0.6), title=f"Atom {place + 1}")
-        axes.set_xlabel(f"Mostly class {_short(kind)}" if kind else "", size=7.5)
+        axes.set(ylim=(len(top) - 0.4, -0.6))
+        axes.set_title(f"Atom {place + 1}" + f"\nclass {_short(kind, 15)}" * bool(kind), size=7.5)
         axes.tick_params(axis="x", labelsize=7)
     add_legend(figure, list(atoms), ls="")
     return figure

@@ -1,11 +1,12 @@
 """The contest's jobs for a solver that is another program."""
 
-import warnings
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
 
 from sparsenmf.core.starts import random_start
+from sparsenmf.data.delimited import DelimitedText
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.compare.dataset import Dataset
 from sparsenmf.files import save_arrays
@@ -48,7 +49,7 @@ def store_answers(
         if np.array_equal(atoms, random_start(matrix, rank, seed)[0]):
             raise InputError(f"{dictionary} is the start itself. Write the learnt dictionary.")
         end = total_cost(cost, matrix, atoms, usage)
-        lines = _read_trace(trace[0]) if trace else np.empty((0, 2))
+        lines = read_trace(trace[0]) if trace else np.empty((0, 2))
         count = len(lines) or budget.get("iterations", np.nan)
         if trace and not np.isclose(lines[-1, 1], end, _TRACE_TOLERANCE, 0):
             note = f"Its trace is left out, since it does not end at the factors' {cost} cost."
@@ -61,16 +62,16 @@ def store_answers(
     save_arrays(factors, **arrays, peak_mb=np.nan, note=note)
 
 
-def _read_trace(path: Path) -> np.ndarray:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of an empty file
-            lines = np.loadtxt(path, ndmin=2)
-    except ValueError:
-        lines = np.empty((0, 0))
-    is_sound = lines.shape[1] == 2 and np.isfinite(lines).all() and lines.min() >= 0
-    if not (is_sound and (np.diff(lines[:, 0]) >= 0).all()):
-        raise InputError(
-            f"{path} must have a line for each iteration: the CPU seconds so far, a space, and "
-            "the cost."
-        )
-    return lines
+def read_trace(path: Path) -> np.ndarray:
+    """Rows of seconds and cost. Lines of words above them are left out."""
+    table = DelimitedText(path)
+    rows = (list(map(table.number, cells)) for _, cells in table.rows())
+    lines = list(dropwhile(lambda row: set(row) == {None}, rows))
+    if {len(line) for line in lines} == {2}:
+        trace = np.array(lines, float)
+        if np.isfinite(trace).all() and trace.min() >= 0 and (np.diff(trace[:, 0]) >= 0).all():
+            return trace
+    raise InputError(
+        f"{path} must have a line for each iteration: the CPU seconds so far, a space, and "
+        "the cost."
+    )

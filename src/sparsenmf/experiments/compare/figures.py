@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from sparsenmf.experiments.compare.contest import Contest, Problem
-from sparsenmf.experiments.compare.metrics import find_metric
+from sparsenmf.experiments.compare.metrics import Metric, find_metric
 from sparsenmf.experiments.compare.pace import COLUMNS, NEAR
 from sparsenmf.report.looks import colour, look
-from sparsenmf.report.names import label
+from sparsenmf.report.names import counted, label
 from sparsenmf.report.style import GREY, log_axis, new_figure, solver_legend
 
 COST_NAMES = {
@@ -60,10 +60,9 @@ def cost_against_time(contest: Contest, dataset: str) -> Figure:
     problems = [problem for problem in contest.problems if problem.dataset == dataset]
     title = f"{dataset}: {COST_NAMES[contest.plan['cost']]} above the lowest from the same start"
     figure, grid = panels(title, len(problems), 2, 2.9)
+    starts = counted(contest.plan["seeds"], "start")
     for axes, problem in zip(grid, problems, strict=True):
-        axes.set_title(
-            f"Rank {problem.rank}: median and quartiles of {contest.plan['seeds']} starts"
-        )
+        axes.set_title(f"Rank {problem.rank}: median and quartiles of {starts}")
         if contest.finished(problem):
             _draw_costs(axes, contest, problem)
         else:
@@ -113,7 +112,8 @@ def slowness(contest: Contest, share: float) -> dict[str, np.ndarray]:
 
 def profile(contest: Contest) -> Figure:
     """Dolan and Moré's performance profile."""
-    counts = f"{len(contest.problems)} problems x {contest.plan['seeds']} starts"
+    starts = counted(contest.plan["seeds"], "start")
+    counts = f"{counted(len(contest.problems), 'problem')}, from {starts} each"
     figure, grid = panels(f"Performance profile over {counts}", len(NEAR), 2, 2.7)
     found = {percent: slowness(contest, share) for percent, share in NEAR.items()}
     every = np.concatenate([[2], *(own for each in found.values() for own in each.values())])
@@ -123,7 +123,7 @@ def profile(contest: Contest) -> Figure:
             shares = 100 * (own[:, None] <= factors).mean(axis=0)
             axes.plot(factors, shares, **_line(contest, solver), clip_on=False)
         axes.set(
-            xlim=factors[[0, -1]], ylim=(0, 100), title=f"To within {percent}% of the lowest cost"
+            xlim=factors[[0, -1]], ylim=(0, 103), title=f"To within {percent}% of the lowest cost"
         )
         axes.set(xlabel=f"{_CLOCK_NAMES[contest.clock]}, as a multiple of the fastest solver's")
         axes.grid(axis="y")
@@ -142,7 +142,8 @@ def tuning_grid(contest: Contest, solver: str) -> Figure:
         for point, values in points.items()
     }
     down, across = (list(dict.fromkeys(side)) for side in zip(*places.values(), strict=True))
-    title = f"{label(solver)}: the mean of {contest.plan['tune_seeds']} starts that no table uses"
+    starts = counted(contest.plan["tune_seeds"], "start")
+    title = f"{label(solver)}: the mean of {starts} that no table uses"
     columns = 3 if len(across) < 4 else 2 if len(across) < 7 else 1
     figure, grid = panels(title, len(contest.problems), columns, 0.8 + 0.25 * len(down))
     for axes, problem in zip(grid, contest.problems, strict=True):
@@ -155,7 +156,7 @@ def tuning_grid(contest: Contest, solver: str) -> Figure:
         cells = {point: (down.index(y), across.index(x)) for point, (y, x) in places.items()}
         for point, mean in made["means"].items():
             means[cells[point]] = mean
-        _draw_grid(axes, means, metric.lower_is_better, metric.digits)
+        _draw_grid(axes, means, metric)
         row, column = cells[made["point"]]
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, lw=2, clip_on=False))
         axes.set_xticks(range(len(across)), across, rotation=90 * (len(across) > _MOST_ANNOTATED))
@@ -165,14 +166,15 @@ def tuning_grid(contest: Contest, solver: str) -> Figure:
     return figure
 
 
-def _draw_grid(axes: Axes, means: np.ndarray, lower_is_better: bool, digits: int) -> None:
-    """Darker is better."""
-    merit = -means if lower_is_better else means
-    least, span = np.nanmin(merit), np.nanmax(merit) - np.nanmin(merit)
-    axes.imshow((merit - least) / (span or 1), "Blues", vmin=-0.2, vmax=1.8, aspect="auto")
+def _draw_grid(axes: Axes, means: np.ndarray, metric: Metric) -> None:
+    """Darker is better. Differences far within the margin do not show."""
+    merit = -means if metric.lower_is_better else means
+    best = np.nanmax(merit)
+    span = max(best - np.nanmin(merit), metric.margin * abs(best))
+    axes.imshow((merit - best) / (span or 1), "Blues", vmin=-1.2, vmax=0.8, aspect="auto")
     axes.spines[:].set_visible(False)
     is_roomy = means.shape[1] <= _MOST_ANNOTATED
     for row, column in product(*map(range, means.shape)) if is_roomy else ():
         mean = means[row, column]
-        text = "failed" if np.isnan(mean) else f"{mean:#.{digits}g}"
+        text = "failed" if np.isnan(mean) else f"{mean:#.{metric.digits}g}"
         axes.text(column, row, text, ha="center", va="center", size=7)

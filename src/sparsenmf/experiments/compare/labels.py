@@ -18,6 +18,7 @@ Rows = list[list[str]]
 
 _ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5ad")
 _HEADING = re.compile(r"[\w .]*?(label|class|type|group|cluster|category|target)(e?s)?|[xy]", re.I)
+_UNKNOWN = ("", "na", "nan", "n/a", "#n/a")
 _MOST_LINES_ABOVE = 4  # a title, remarks and a heading
 _DAMAGE = (ValueError, LookupError, EOFError, OSError, BadZipFile, scipy.io.matlab.MatReadError)
 
@@ -46,8 +47,10 @@ def read_labels(
         raise InputError(
             f"{path} has {len(labels):,} labels, and the matrix has {count:,} samples. {fix}"
         )
-    if "" in labels:
-        raise InputError(f"{path} has no label for sample {labels.index('') + 1}. Fill it in.")
+    for place, label in enumerate(labels, 1):
+        if label.casefold() in _UNKNOWN:
+            fix = f"Replace {label!r} with its class" if label else "Fill it in"
+            raise InputError(f"{path} has no label for sample {place}. {fix}, or drop the sample.")
     spelt: dict[str, str] = {}
     labels = [spelt.setdefault(_class_of(label), label) for label in labels]
     if not 1 < len(spelt) < count:
@@ -70,7 +73,11 @@ def _is_number(text: str) -> bool:
 def _rows(path: Path) -> Rows:
     table = Sheet(path, None) if path.suffix.lower() == ".xlsx" else DelimitedText(path)
     rows = [cells for _, cells in table.rows()]
-    if table.separator == " " and len(rows) > 1:
+    is_spaced = isinstance(table, DelimitedText) and table.separator == " "
+    if is_spaced and rows and all("," in " ".join(cells) for cells in rows[-20:]):
+        table.separator = ","  # a label such as "type 2" made it look like spaced numbers
+        rows = [cells for _, cells in table.rows()]
+    elif is_spaced and len(rows) > 1:
         # Spaces are part of a label, as in "type 2", unless each line starts with a name.
         firsts = [cells[0] for cells in rows]
         if len(set(firsts)) < len(firsts):

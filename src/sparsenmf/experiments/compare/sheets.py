@@ -10,13 +10,13 @@ from sparsenmf.experiments.compare.contest import CANNOT, FAILED, Contest, Probl
 from sparsenmf.experiments.compare.metrics import Metric
 from sparsenmf.experiments.compare.tables import all_metrics, deciding
 from sparsenmf.report.contrasts import LOSS, WIN
-from sparsenmf.report.names import label
+from sparsenmf.report.names import counted, label
 from sparsenmf.report.sheets import Entry, Sheet
 from sparsenmf.report.templating import brief, number, p_value, rows_of
 
 _MISSING = {CANNOT: "n/a", FAILED: "failed"}
 _DASH = "\N{EN DASH}"
-_READING = "Mean and half-width of its 95% interval over {seeds} starts, which all solvers share."
+_READING = "Mean and half-width of its 95% interval over {}, which all solvers share."
 _UNRANKED = ("iterations", "seconds")  # they say how the budget was spent
 _MOST_PROBLEMS = 9  # in one float, which must fit a page
 
@@ -26,6 +26,7 @@ class Sheets:
         self._contest, self._tables = contest, tables
         self._metrics = all_metrics(contest)
         self._cost = next(iter(self._metrics.values()))
+        self._starts = counted(contest.plan["seeds"], "start")
         self._solvers = list(tables["ranking"]["solver"])
         self._cells: dict[tuple[Problem, str], dict[str, Any]] = {}
         for row in (*rows_of(tables["leaderboard"]), *rows_of(tables["timings"])):
@@ -66,8 +67,8 @@ class Sheets:
         columns = ["Mean place", "Problems", "Within 1%"]
         caption = (
             f"Solvers by their mean place on the cost ({self._cost.label}) over "
-            f"{len(contest.problems)} problems. Within 1% is the share of starts that came that "
-            "near the lowest cost."
+            f"{counted(len(contest.problems), 'problem')}. Within 1% is the share of starts "
+            "that came that near the lowest cost."
         )
         if not contest.plan["candidates"]:
             columns += ["Wins", "Ties", "Losses"]
@@ -95,7 +96,7 @@ class Sheets:
         found = {(row["dataset"], row["rank"], row["rival"]): row for row in rows_of(own)}
         caption = (
             f"{self._cost.label} of {label(candidate)} minus that of each rival: mean and "
-            f"half-width of its 95% interval over {contest.plan['seeds']} paired starts, and in "
+            f"half-width of its 95% interval over {self._starts}, paired, and in "
             "brackets the Holm-corrected p value. Its wins are in bold, and its losses have a "
             f"dagger. {contest.notice(contest.datasets)}"
         )
@@ -128,7 +129,7 @@ class Sheets:
         lines = zip(*(self._column(*column) for column in columns.values()), strict=True)
         rows = [(label(s), list(line)) for s, line in zip(self._solvers, lines, strict=True)]
         texts = {entry.text for _, line in rows for entry in line}
-        caption = [subject, _READING.format(**self._contest.plan), "The best mean is in bold."]
+        caption = [subject, _READING.format(self._starts), "The best mean is in bold."]
         caption += ["n/a: the solver cannot take the data."] * (_MISSING[CANNOT] in texts)
         caption.append(self._contest.notice(problem.dataset for problem, _ in columns.values()))
         return Sheet(name, " ".join(caption).strip(), list(columns), rows)

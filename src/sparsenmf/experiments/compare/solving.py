@@ -2,6 +2,8 @@
 
 import json
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,16 +43,15 @@ def race_seeds(
     method, matrix = find_solver_or_peer(solver), Dataset.load(dataset).matrix
     options = method.check_options(options)
     entrant = Entrant(checked_problem(matrix).for_solver(method, options), rank, method, options)
-    _give_up_after(budget.get("seconds"))
-    entrant.warm_up()
+    with _patience(budget):
+        entrant.warm_up()
     finishes = []
     for seed in seeds:
-        _give_up_after(budget.get("seconds"))
-        finish = entrant.race(seed, Budget(**budget), partial(total_cost, cost, matrix))
+        with _patience(budget):
+            finish = entrant.race(seed, Budget(**budget), partial(total_cost, cost, matrix))
         check_learnt(solver, random_start(matrix, rank, seed)[0], finish.dictionary)
         print("seed {}: {} iterations in {:.3f} s, cost {:.6g}".format(seed, *finish.trace[-1]))
         finishes.append(finish)
-    _give_up_after(None)
     save_arrays(
         factors,
         dictionary=np.stack([finish.dictionary for finish in finishes]),
@@ -60,12 +61,17 @@ def race_seeds(
     )
 
 
-def _give_up_after(budget: float | None) -> None:
+@contextmanager
+def _patience(budget: dict[str, float]) -> Iterator[None]:
     """A solver that never yields cannot be stopped by its budget."""
-    seconds = round(_PATIENCE[0] + _PATIENCE[1] * budget) if budget else 0
+    seconds = round(_PATIENCE[0] + _PATIENCE[1] * budget["seconds"]) if "seconds" in budget else 0
 
     def give_up(*_: object) -> None:
         raise InputError(f"One start had not ended after {seconds} s. Yield after each iteration.")
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)

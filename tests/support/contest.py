@@ -1,0 +1,59 @@
+"""Run a contest's jobs in this process, in the way that its rules do."""
+
+import json
+from contextlib import chdir
+from pathlib import Path
+
+from support.checkout import REPOSITORY, merged_config
+
+from sparsenmf.experiments import experiment_names, part_of
+from sparsenmf.experiments.compare import reporting, scoring, solving, sources, tuning
+from sparsenmf.experiments.compare.contest import Contest
+from sparsenmf.experiments.compare.metrics import metric_names
+from sparsenmf.pipeline.run import Run
+from sparsenmf.report.tables import read_table
+
+
+def planned(compare, **more):
+    """The checked plan of the demo, with this `compare` section."""
+    plans = {name: part_of(name, "plan").Plan for name in experiment_names()}
+    run = Run(merged_config({"compare": compare, **more}), REPOSITORY, plans)
+    run.experiments["compare"].check()
+    return run.experiments["compare"]
+
+
+def _make(plan, file):
+    solver, cell = str(file.parent.relative_to(plan.out)).split("/", 1)
+    if file.name == "choice.json":
+        dataset, rank = cell.split("/rank-")
+        scores = [
+            _make(plan, Path(path)) for path in plan.tuning_scores(solver, dataset, int(rank))
+        ]
+        tuning.choose(scores, file, **plan.choosing(solver, dataset))
+        return file
+    cell, factors = plan.parse_cell(solver, cell), file.with_name("factors.npz")
+    dataset, choice = Path(plan.stored(cell.dataset)), list(map(Path, plan.choice_for(cell)))
+    name = plan.run.methods.solver_of[solver]
+    solving.race_seeds(dataset, choice, factors, name, cell.options, **plan.race(cell))
+    scoring.score(dataset, factors, file, cell.labels, metric_names())
+    return file
+
+
+class Played:
+    def __init__(self, folder, compare, **more):
+        folder.mkdir(exist_ok=True)
+        with chdir(folder):
+            self.plan = plan = planned(compare, **more)
+            self.stored = [folder / plan.stored(name) for name in plan.datasets]
+            for name, path in zip(plan.datasets, self.stored, strict=True):
+                sources.store(list(map(Path, plan.files(name))), path, **plan.reading(name))
+            self.results = [folder / _make(plan, Path(file)) for file in plan.results()]
+        self.folder, self.out = folder, folder / plan.out
+        self.about = json.loads(json.dumps(plan.contest()))
+        self.contest = Contest(self.about, self.results)
+        self.tables = [folder / file for file in plan.table_files]
+        (self.out / "latex").mkdir()
+        reporting.tabulate(self.results, self.tables, self.about)
+
+    def table(self, name):
+        return read_table(self.out / f"{name}.tsv")
