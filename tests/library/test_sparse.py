@@ -5,9 +5,11 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.sparse
+from support.plain_problems import plain_cost
 
 from sparsenmf import NMF, InputError, factorize, select_rank
 from sparsenmf.core import sparse_problem
+from sparsenmf.solvers.loops import costs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -71,6 +73,18 @@ def test_repeated_cells_add_up_without_overflow_and_the_input_stays_as_it_is():
     np.testing.assert_allclose(result.dictionary @ result.activations, [[7], [400]], rtol=1e-5)
     assert (data.data == values).all() and (data.indices == rows).all()
     assert data.data.flags.writeable
+
+
+@pytest.mark.parametrize("cost", ["euclidean", "kl", "hellinger", 1.5])
+@pytest.mark.parametrize("elsewhere", [None, 0, 1])
+def test_costs_from_stored_cells_are_those_of_all_cells(monkeypatch, cost, elsewhere):
+    monkeypatch.setattr(costs, "_SPARSE_BLOCK", 16)
+    rng, data = np.random.default_rng(0), SMALL.tocsc().astype(float)
+    a, x, cells = rng.random((30, 3)), rng.random((3, 40)), data.sqrt()
+    weights = None if elsewhere is None else costs.Weights(cells, elsewhere)
+    dense = 1 if elsewhere is None else np.where(data.toarray(), cells.toarray(), elsewhere)
+    expected = plain_cost(cost, data.toarray(), a @ x, dense)
+    assert costs.total_cost(cost, data, a, x, weights) == pytest.approx(expected, rel=1e-6)
 
 
 def test_bad_sparse_input_is_named(monkeypatch):

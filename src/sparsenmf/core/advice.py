@@ -10,12 +10,12 @@ import numpy as np
 
 from sparsenmf.core.problem import Problem
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.loops.costs import Weights, is_sparse
+from sparsenmf.solvers.loops.costs import is_sparse
 
 PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
 # The constraints under which each option acts, and the one to suggest.
 _SPARSENESS = {"dictionary_sparseness": ((1, 2, 3), 2), "activation_sparseness": ((1, 3), 3)}
-_JUDGED_CELLS, _JUDGED_SAMPLES = 2**17, 64
+_JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**14
 _MARGIN = 0.01  # of the data's norm
 
 
@@ -64,11 +64,11 @@ def warn_if_poor(
     method: Solver,
     options: Mapping[str, Any],
 ) -> None:
-    """Dense data is judged on evenly spaced samples, so that the check costs next to nothing."""
+    """The fit is judged on evenly spaced samples, so that the check costs next to nothing."""
     features, samples = problem.data.shape
-    step = samples // max(_JUDGED_CELLS // features, _JUDGED_SAMPLES)
-    if step > 1 and not is_sparse(problem.data):
-        weights = problem.weights and Weights(problem.weights.cells[:, ::step])
+    enough = _JUDGED_SPARSE_SAMPLES if is_sparse(problem.data) else _JUDGED_SAMPLES
+    if (step := samples // max(_JUDGED_CELLS // features, enough)) > 1:
+        weights = problem.weights and problem.weights.of_columns(slice(None, None, step))
         problem = replace(problem, data=problem.data[:, ::step], weights=weights)
         activations = activations[:, ::step]
     of_fit = problem.residual_share(dictionary, activations)

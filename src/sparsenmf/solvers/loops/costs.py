@@ -9,7 +9,7 @@ import numpy as np
 from sparsenmf.solvers.cpu.blocks import columns_of, solver_block
 
 RELATIVE_FLOOR = 1e-9
-_BLOCK = 256
+_BLOCK, _SPARSE_BLOCK = 256, 2**16  # samples
 
 Matrix = Any  # a NumPy array, or a scipy.sparse.csc_array with sorted, distinct cells
 
@@ -19,6 +19,9 @@ class Weights(NamedTuple):
 
     cells: Matrix
     elsewhere: float = 0.0  # the weight of a cell that sparse data does not store: 0 or 1
+
+    def of_columns(self, columns: Any) -> "Weights":
+        return Weights(self.cells[:, columns], self.elsewhere)
 
 
 class Cost(NamedTuple):
@@ -109,7 +112,15 @@ def total_cost(
     if is_sparse(data):
         data = data.tocsc()
         if measure.suits_sparse or (weights and not weights.elsewhere):
-            return _sparse_cost(measure, data, dictionary, activations, weights, floor)
+            left, total = np.asarray(dictionary, np.float64, order="C"), 0.0
+            for first in range(0, data.shape[1], _SPARSE_BLOCK):
+                block = slice(first, first + _SPARSE_BLOCK)
+                factors, cells = (
+                    (left, activations[:, block]),
+                    weights and weights.of_columns(block),
+                )
+                total += _sparse_cost(measure, data[:, block], *factors, cells, floor)
+            return total
     dictionary = dictionary.astype(np.float64)
     total, size = 0.0, solver_block(data, _BLOCK)
     for first in range(0, data.shape[1], size):
