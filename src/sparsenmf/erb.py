@@ -16,6 +16,11 @@ _MARGIN = 1.5  # local spacings between each end of the band and its nearest cen
 _USABLE_SHARE = 0.4875  # of a lower sample rate
 
 
+def pitch_hertz(pitch: ArrayLike) -> np.ndarray:
+    """A MIDI pitch's frequency. librosa's own would not load without a writable numba cache."""
+    return 440.0 * 2.0 ** ((np.asarray(pitch) - 69.0) / 12.0)
+
+
 def erb_number(hertz: ArrayLike) -> np.ndarray:
     """Position on the ERB scale."""
     return _ERB_GAIN * np.log1p(_ERB_SLOPE * np.asarray(hertz))

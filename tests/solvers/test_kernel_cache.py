@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,6 +99,22 @@ def test_a_cut_cache_file_is_replaced(fresh_kernel, tmp_path, pattern):
     assert fresh_kernel(1)(0) == 1
     again = fresh_kernel(1)
     assert (again(0), again.stats.cache_hits.total()) == (1, 1)
+
+
+def test_transcribe_and_every_solver_load_with_no_writable_cache(tmp_path):
+    (tmp_path / "file").touch()
+    nowhere = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
+    }
+    code = (
+        "import sys; from sparsenmf.cli.main import main; main(['solvers']); "
+        "sys.exit(main(['transcribe', *sys.argv[1:]]))"
+    )
+    piece = Path(__file__).parents[1] / "library" / "released" / "piece.flac"
+    command = [sys.executable, "-c", code, piece, "--out", tmp_path]
+    subprocess.run(command, env=os.environ | nowhere, check=True, capture_output=True)
+    assert (tmp_path / "piece.mid").is_file()
 
 
 def test_numba_has_the_private_parts_that_we_use(fresh_kernel):

@@ -4,7 +4,6 @@ import math
 import warnings
 from pathlib import Path
 
-import librosa
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -47,7 +46,7 @@ def draw_roll(notes: Notes, seconds: float, title: str, path: Path) -> None:
         )
         axes.add_collection(bars)
         axes.set(xlim=(start, stop), ylim=(low - 0.5, high + 0.5), ylabel="key")
-        axes.set_yticks(octaves, [librosa.midi_to_note(key) for key in octaves])
+        axes.set_yticks(octaves, [f"C{key // 12 - 1}" for key in octaves])
     panels[0].set_title(title, loc="left", parse_math=False)
     panels[-1].set_xlabel("time (s)")
     figure.colorbar(bars, ax=panels, label="velocity", shrink=1 / rows, anchor=(0, 1), pad=0.01)

@@ -1,6 +1,5 @@
 """First guesses at a piano's atoms, from the physics of a stiff string alone."""
 
-import librosa
 import numpy as np
 
 from sparsenmf import erb
@@ -23,7 +22,7 @@ def partials(key: int, stiff: bool = True) -> np.ndarray:
     ranks = np.arange(1, _PARTIALS + 1)
     coefficient = stiffness(key) if stiff else 0.0
     stretch = np.sqrt((1 + coefficient * ranks**2) / (1 + coefficient))
-    return librosa.midi_to_hz(key) * ranks * stretch
+    return erb.pitch_hertz(key) * ranks * stretch
 
 
 def key_templates(bins: int, stiff: bool = True) -> tuple[np.ndarray, np.ndarray]:

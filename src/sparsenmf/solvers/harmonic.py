@@ -5,7 +5,6 @@ After Vincent, Bertin and Badeau. The rows of the data must be the first bins of
 
 from collections.abc import Callable, Iterator
 
-import librosa
 import numpy as np
 
 from sparsenmf import erb
@@ -87,7 +86,7 @@ def band_spectra(bins: int, keys: int, partial_width: float) -> tuple[np.ndarray
     widths = erb.spacing(centres) * partial_width
     bands, mixes = np.zeros((keys, _BANDS, bins)), np.zeros((keys, _BANDS))
     for key, pitch in enumerate(erb.KEYS[:keys]):
-        fundamental = librosa.midi_to_hz(pitch)
+        fundamental = erb.pitch_hertz(pitch)
         partials = fundamental * np.arange(1, centres[-1] // fundamental + 1)
         spectra = np.abs(erb.hann_response((partials[:, None] - centres) / widths))
         positions = erb.erb_number(fundamental) + _SPAN_ERB * np.arange(_BANDS) / _BANDS
