@@ -54,6 +54,13 @@ def test_missing_cells_are_refused_or_predicted(mark, capsys):
     assert f"{GAPS.sum()} cells were missing" in capsys.readouterr().out
 
 
+def test_a_row_of_totals_is_left_out_although_it_has_gaps():
+    holed = TABLE.mask(GAPS)
+    holed.loc["Total"] = holed.sum(skipna=False)
+    holed.to_csv("holed.csv")
+    assert fitted("holed.csv --rank 3 --missing ignore").feature_names == GENES
+
+
 def test_weights_are_matched_by_name_either_way_round():
     rng = np.random.default_rng(1)
     weights = pd.DataFrame(rng.random(TABLE.shape), GENES, CELLS)

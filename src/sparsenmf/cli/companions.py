@@ -27,7 +27,9 @@ def read_dictionary(path: Path) -> tuple[Factorization, list[str] | None]:
     table = read_matrix(path)
     atoms = checked_matrix(table.values, f"dictionary in {path}")[0]
     empty = np.empty((atoms.shape[1], 0)), np.empty(0)
-    return Factorization(atoms, *empty, "", feature_names=table.row_names), table.column_names
+    is_numbered = table.row_names == [str(row + 1) for row in range(len(atoms))]  # as ours may be
+    names = None if is_numbered else table.row_names
+    return Factorization(atoms, *empty, "", feature_names=names), table.column_names
 
 
 def matched_to_dictionary(

@@ -151,7 +151,10 @@ def _without_totals(
     array: np.ndarray, names: list[str], side: str, left_out: list[str]
 ) -> tuple[np.ndarray, list[str]]:
     """Drop a last row that is called a total and is one."""
-    if names[-1].lower() in _TOTALS and np.allclose(np.nansum(array[:-1], 0), array[-1], rtol=0.01):
+    if names[-1].lower() not in _TOTALS:
+        return array, names
+    stated = ~np.isnan(array[-1])
+    if np.allclose(np.nansum(array[:-1], axis=0)[stated], array[-1, stated], rtol=0.01):
         left_out.append(f"the {side} of totals, {names[-1]!r}")
         return array[:-1], names[:-1]
     return array, names
