@@ -32,7 +32,7 @@ def estimate(data, **settings):
 WORK = {
     "default": lambda data: factorize(data, 2, outer=1),
     "nndsvd": lambda data: factorize(data, 2, "hals", start="nndsvd", iterations=2),
-    "weights": lambda data: factorize(data, 2, weights=data, iterations=2),
+    "weights": lambda data: factorize(data, 2, weights=data > 0, iterations=2),
     "hellinger": lambda data: factorize(data, 2, "hellinger", iterations=2),
     "hit_monotone": lambda data: factorize(data, 2, "hit_monotone", warmup=1, iterations=1),
     "NMF": estimate,

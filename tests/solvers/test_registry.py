@@ -56,6 +56,23 @@ def test_a_solver_may_share_a_file_beside_it(add_file):
     assert "_level" not in solvers.solver_names()
 
 
+def test_a_solver_s_own_names_come_before_later_parameters(add_file):
+    add_file(
+        "mu.py",
+        "COST = 'euclidean'\n"
+        "def solve(data, dictionary, activations, *, max_iter: int = 1, restarts: int = 1):\n"
+        "    for _ in range(max_iter * restarts):\n        yield\n",
+    )
+    data = np.ones((3, 3))
+    with pytest.warns(UserWarning, match="mu fits worse"):
+        assert len(factorize(data, 2, "mu", restarts=3).costs) == 3
+        assert NMF(2, solver="mu", max_iter=4, random_state=0).fit(data).n_iter_ == 4
+    released = {"solver": "mu", "_options": {"max_iter": 4, "restarts": 2}}  # as it was pickled
+    model = NMF.__new__(NMF)
+    model.__setstate__(released)
+    assert (model.max_iter, model.restarts, model.alpha_H) == (4, 2, "same")
+
+
 def test_listing_loads_no_numba_and_a_solver_loads_no_other():
     code = (
         "import sys; from sparsenmf.solvers import find_solver, solver_names;"

@@ -115,11 +115,8 @@ def total_cost(
             left, total = np.asarray(dictionary, np.float64, order="C"), 0.0
             for first in range(0, data.shape[1], _SPARSE_BLOCK):
                 block = slice(first, first + _SPARSE_BLOCK)
-                factors, cells = (
-                    (left, activations[:, block]),
-                    weights and weights.of_columns(block),
-                )
-                total += _sparse_cost(measure, data[:, block], *factors, cells, floor)
+                codes, counts = activations[:, block], weights and weights.of_columns(block)
+                total += _sparse_cost(measure, data[:, block], left, codes, counts, floor)
             return total
     dictionary = dictionary.astype(np.float64)
     total, size = 0.0, solver_block(data, _BLOCK)
