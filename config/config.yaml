@@ -80,7 +80,7 @@ piano:
   timing: {repeats: 5, frames: 2500, skip: [itakura_saito, nmf_l0, hsc]}
 
 # Figure 1 of the piano paper.
-synthetic: {seeds: 20, dimensions: 3, points: 300, scatter_deg: 5, iterations: 500}
+synthetic: {seeds: 400, dimensions: 3, points: 300, scatter_deg: 5, iterations: 500}
 
 # `snakemake compare`: a contest between solvers. docs/compare.md has every setting.
 compare:

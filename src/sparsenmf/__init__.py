@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sparsenmf.errors import InputError
     from sparsenmf.estimator import NMF
     from sparsenmf.piano.erbt import erbt
+    from sparsenmf.piano.interface import score, transcribe
     from sparsenmf.solvers.loops.hoyer import project_sparseness
 
 __all__ = [
@@ -23,7 +24,9 @@ __all__ = [
     "erbt",
     "factorize",
     "project_sparseness",
+    "score",
     "select_rank",
+    "transcribe",
 ]
 
 _HOMES = {
@@ -33,7 +36,9 @@ _HOMES = {
     "erbt": "piano.erbt",
     "factorize": "core.factorization",
     "project_sparseness": "solvers.loops.hoyer",
+    "score": "piano.interface",
     "select_rank": "core.rank",
+    "transcribe": "piano.interface",
 }
 
 

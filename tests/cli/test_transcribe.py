@@ -3,7 +3,6 @@ import pytest
 import soundfile
 from PIL import Image
 
-from sparsenmf.cli import transcribe
 from sparsenmf.cli.main import main
 from sparsenmf.data.audio import read_audio
 from sparsenmf.data.demo import compose, synthesise
@@ -160,7 +159,7 @@ def test_bad_audio_is_named_before_the_work(refused, tmp_path):
 
 
 def test_the_limit_is_on_all_the_audio(refused, monkeypatch):
-    monkeypatch.setattr(transcribe, "MAX_HOURS", 1.5 * SECONDS / 3600)
+    monkeypatch.setattr("sparsenmf.piano.limits.MAX_HOURS", 1.5 * SECONDS / 3600)
     assert "the limit is" in refused(record("a.wav"), record("b.wav"))
 
 

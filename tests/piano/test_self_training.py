@@ -71,7 +71,7 @@ def test_training_brings_atoms_nearer_to_notes_that_it_never_heard_alone(piece, 
 
 
 def test_the_notes_are_found(piece, atoms):
-    found = Tracker().notes(Learner().salience(piece, atoms, quiet))
+    found = Tracker().notes(Learner().saliences(piece, atoms, quiet))
     assert note_counts(NOTES, found).percentages()[2] > 90
 
 
@@ -83,11 +83,11 @@ def test_a_seed_fixes_the_atoms(piece):
 
 
 def test_refitting_in_blocks_changes_nothing(piece, atoms, monkeypatch):
-    whole = Learner().salience(piece, atoms, quiet)
+    whole = Learner().saliences(piece, atoms, quiet)
     monkeypatch.setattr("sparsenmf.piano.self_training._REFIT_FRAMES", 100)
     shares = []
-    blocked = Learner().salience(piece, atoms, shares.append)
-    np.testing.assert_allclose(blocked, whole, atol=1e-3 * whole.max())
+    blocked = Learner().saliences(piece, atoms, shares.append)
+    np.testing.assert_allclose(blocked, whole, atol=1e-3 * whole.level.max())
     assert len(shares) == 3 and shares[-1] == 1
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sparsenmf.erb import FRAME_SECONDS
+from sparsenmf.piano.strikes import WEIGHTS, Saliences, find_peaks
 from sparsenmf.piano.tracking import Tracker
 
 
@@ -17,8 +18,14 @@ def drawn(*notes, frames=200):
     return salience
 
 
+def heard(level):
+    """With the level's own rise as its attack."""
+    padded = np.hstack([0 * level[:, :1], level, level[:, -1:]])
+    return Saliences(level, (padded[:, 2:] - padded[:, :-2]).clip(0))
+
+
 def assert_finds(salience, expected, **settings):
-    notes = Tracker(**settings).notes(salience)
+    notes = Tracker(**settings).notes(heard(salience))
     found = np.column_stack(
         [notes.pitches, notes.onsets / FRAME_SECONDS, notes.offsets / FRAME_SECONDS]
     )
@@ -36,30 +43,37 @@ def test_a_key_struck_again_is_two_notes():
     assert_finds(drawn(*notes), [(60, 10, 49), notes[1]])
 
 
-def test_beating_strings_are_one_note():
-    salience = drawn((60, 10, 100, 1))
-    salience[39, 50:53] *= 0.01
-    assert_finds(salience, [(60, 10, 100)])
+def test_beating_strings_are_one_note_and_the_same_dip_with_an_attack_is_two():
+    level, attack = heard(drawn((60, 10, 100, 1)))
+    level[39, 50:53] *= 0.1
+    assert (Tracker().notes(Saliences(level, attack)).offsets / FRAME_SECONDS).round() == [102]
+    assert len(Tracker().notes(heard(level))) == 2
 
 
-def test_a_knock_is_no_note():
-    salience = drawn((60, 10, 50, 1))
-    salience[45, 10:12] = 0.5
-    assert_finds(salience, [(60, 10, 50)])
+def chance(salience, pitch):
+    peaks = find_peaks(heard(salience))
+    return peaks.chances(WEIGHTS)[peaks.rows == pitch - 21].item()
 
 
-@pytest.mark.parametrize(
-    ("upper", "is_kept"),
-    [
-        ((79, 10, 20, 0.09), False),
-        ((79, 10, 20, 0.5), True),
-        ((78, 10, 20, 0.09), True),
-        ((79, 30, 40, 0.09), True),
-    ],
-)
-def test_only_a_faint_note_on_a_partial_and_struck_with_it_is_dropped(upper, is_kept):
+def test_a_knock_is_less_likely_a_note_than_a_sound_that_lasts():
+    lasting = drawn((60, 10, 50, 1), (66, 10, 50, 0.03))
+    knock = lasting.copy()
+    knock[45, 12:] = 0
+    assert chance(knock, 66) < Tracker.confidence < chance(lasting, 66)
+
+
+def test_a_faint_note_is_doubted_on_a_partial_of_one_struck_with_it():
     root = (60, 10, 50, 1)
-    assert_finds(drawn(root, upper), [root, upper][: 1 + is_kept])
+    on_partial, beside = (chance(drawn(root, (key, 10, 20, 0.04)), key) for key in (79, 80))
+    assert on_partial < Tracker.confidence < beside
+
+
+def test_a_lower_confidence_only_adds_notes():
+    saliences = heard(np.random.default_rng(0).random((88, 200)) ** 20)
+    strikes = [
+        {row[::2] for row in Tracker(each).notes(saliences).rows()} for each in (0.9, 0.4, 0.1)
+    ]
+    assert strikes[0] < strikes[1] < strikes[2]
 
 
 @pytest.mark.parametrize(("held", "pedal", "end"), [(6, True, 120), (6, False, 70), (3, True, 70)])
@@ -69,19 +83,19 @@ def test_a_note_lost_among_many_held_ones_lasts_as_they_do(held, pedal, end):
 
 
 def test_velocity_is_the_root_of_level():
-    notes = Tracker().notes(drawn((60, 10, 30, 4), (62, 50, 70, 1)))
+    notes = Tracker().notes(heard(drawn((60, 10, 30, 4), (62, 50, 70, 1))))
     assert notes.velocities.tolist() == [110, 55]
 
 
 @pytest.mark.parametrize("frames", [0, 1, 3, 8, 300])
 def test_any_salience_gives_well_formed_notes_at_any_scale(frames):
     salience = np.random.default_rng(frames).random((88, frames)) ** 20
-    notes = Tracker().notes(salience)
-    assert (len(notes) > 0) == (frames > 3)
+    notes = Tracker().notes(heard(salience))
+    assert (len(notes) > 0) == (frames > 0)
     assert np.all((notes.onsets >= 0) & (notes.onsets < notes.offsets))
     assert np.all(notes.offsets <= frames * FRAME_SECONDS)
     for pitch in set(notes.pitches):
         own = notes.pitches == pitch
         assert np.all(notes.offsets[own][:-1] <= notes.onsets[own][1:])
-    assert Tracker().notes(salience * 2.0**-30).rows() == notes.rows()
-    assert len(Tracker().notes(0 * salience)) == 0
+    assert Tracker().notes(heard(salience * 2.0**-30)).rows() == notes.rows()
+    assert len(Tracker().notes(heard(0 * salience))) == 0

@@ -173,7 +173,7 @@ def test_the_rules_on_the_published_tables():
     assert list(by_verdict[""]) == [2, 3, 7, 8, 9, 11, 21, 22]
     effects = claims.comparisons_table(judged).set_index("comparison")["published_effect"]
     # The papers' prose gives both: standard deviations of 5.5 and 1.2, and a lead of 7.
-    spread = effects["Spread over settings that a sparse basis saves OPL"]
+    spread = effects["Fall in the spread of OPL over the settings, with a sparse basis"]
     assert spread == pytest.approx(5.5 - 1.2, abs=0.1)
     assert table.loc[19, "published_effect"] == 7
 

@@ -54,6 +54,7 @@ def test_candidates_head_the_papers_report(tmp_path):
     for name, frame in frames.items():
         write_tsv(frame, tmp_path / f"{name}.tsv")
     config = {"compare": {"candidates": ["opl", "hals"]}, "digits": {"timing": {"repeats": 0}}}
+    config["synthetic"] = {"seeds": 0}
     report = Report(tmp_path, {n: tmp_path / f"{n}.tsv" for n in frames}, config).tabulate()
     pairs = read_table(report.table("candidates"))
     assert pairs[["rival", "metric", "outcome"]].to_numpy().tolist() == [

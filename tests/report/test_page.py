@@ -137,3 +137,21 @@ def test_a_narrowed_run_of_one_paper_judges_only_what_it_ran(tmp_path):
     assert "1 holds, 0 fail and 0 are inconclusive; this run cannot judge the other 10." in text
     assert "narrowed to hit, hsc" in text and "Not in this run: Digits" in text
     assert "rest on 2 seeds" in text
+
+
+def test_the_page_opens_with_what_reproduced_and_plots_every_comparison(report):
+    page, summary = report.page(report.figures)
+    opening = page[page.index('id="findings"') : page.index('class="overview"')]
+    claims = pd.read_csv(report.table("claims"), sep="\t").set_index("number")
+    reproduced, failed = opening.split("Not reproduced")[-2:]
+    assert f"{claims['claim'][17][:-1]} (17)" in reproduced and "(20)" in failed
+    assert "Not reproduced: Joint HIT" in summary and "ICASSP" in page and "ISSPIT" in page
+    assert page.count('<td class="forest">') == len(
+        pd.read_csv(report.table("comparisons"), sep="\t")
+    )
+
+
+def test_the_reference_does_not_say_that_it_matches_itself(report):
+    itself = [report.folder / "run.json", *report.results, report.table("claims")]
+    page, _ = report.page(report.figures, reference=itself, commit="abc")
+    assert "These are the reference results" in page and "Matches the reference" not in page

@@ -136,11 +136,11 @@ def test_sensitivity_reuses_what_a_variant_leaves_alone(done):
     assert name not in page.read_text() and "Not measured for the present" in page.read_text()
 
 
-def test_beyond_runs_through_the_ordinary_stages(done):
+def test_beyond_and_replicate_run_through_the_ordinary_stages(done):
     digits = {"method": {"parts": 8, "patches": 1000}, "paper_rank": 20, "ranks": [5, 20, 65]}
     done.configure({"beyond": {"digits": digits, "piano": {"seeds": [0], "atoms": 16}}})
     done.configure({"beyond": {"piano": {"candidates": ["kl"]}}})
-    jobs = done.ran("beyond")
+    jobs = done.ran("beyond", "replicate")
     assert all(file.startswith("variants/") for file in jobs["piano_factorize"])  # the rest exist
 
     rows = done.table("tables/beyond_piano.tsv").set_index("method")
@@ -150,21 +150,33 @@ def test_beyond_runs_through_the_ordinary_stages(done):
     }
     assert set(rows["final_cost"].dropna().index) == {"hit", "hit + tracker"}
     # The first piece is for development, and one scorer counts its frames here and in Table 1.
-    wanted = "solver == 'hit' and scope == 'joint' and labels == 'own' and piece == 'demo_01'"
+    wanted = "solver == 'supervised' and labels == 'own' and piece == 'demo_01'"
     counts = done.table("measurements/piano_counts.tsv").query(wanted)
     best = (200 * counts["tp"] / (2 * counts["tp"] + counts["fp"] + counts["fn"])).max()
-    assert rows.loc["hit", "f_development_pct"] == pytest.approx(best, abs=0.05)
+    assert rows.loc["supervised", "f_development_pct"] == pytest.approx(best, abs=0.05)
 
     changes = done.table("tables/beyond_piano_ablation.tsv").set_index("change")
     assert changes.loc["none", "f_test_pct"] == rows.loc["self_trained", "f_test_pct"] > 80
-    assert len(changes) == 12 and changes.loc["no self-training", "change_pct"] < 0
+    assert len(changes) == 11 and changes.loc["no self-training", "change_pct"] < 0
     versions = done.table("tables/beyond_piano_robustness.tsv").set_index(["version", "method"])
-    assert versions.shape == (10, 4) and versions.notna().all(axis=None)
+    assert versions.shape == (10, 5) and versions.filter(like="_pct").notna().all(axis=None)
     assert versions.loc[("detuned", "self_trained"), "f_test_pct"] > 80
     ranks = done.table("tables/beyond_rank.tsv").set_index("rank")["error_pct"]
     errors = done.table("tables/beyond_digits.tsv").set_index("method")["error_pct"]
     assert list(ranks.index) == [5, 20] and ranks[20] == errors["paper_multiplicative"]
-    assert "Beyond the papers" in (done.results / "report.html").read_text()
+    page = (done.results / "report.html").read_text()
+    assert "Beyond the papers" in page and 'id="replication"' in page
+
+    verdicts = done.table("tables/replication.tsv")
+    corpora = ["demo", "demo_reverberated"]
+    assert set(verdicts["corpus"]) == {*corpora, "pooled"} and len(verdicts) == 3 * 11
+    assert verdicts["note"].str.contains("Demo data").all()
+    cells = done.table("tables/replication_cells.tsv").set_index(["corpus", "solver", "scope"])
+    table = done.table("tables/piano.tsv").set_index(["solver", "scope"])
+    pd.testing.assert_series_equal(cells.loc["demo", "f_pct"], table["f_pct"])
+    found = done.table("tables/transcription.tsv").set_index(["corpus", "method"])
+    assert len(found) == 3 * 4 and found.loc[("demo", "self_trained"), "note_f_pct"] > 80
+    assert found.loc[("demo", "hit"), "frame_f_pct"] == rows.loc["hit", "f_test_pct"]
 
 
 def test_a_preset_is_a_row_of_its_own_in_both_experiments(done):

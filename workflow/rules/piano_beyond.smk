@@ -25,7 +25,7 @@ rule beyond_piano_version:
             version=PIANO.versions[w.tree],
         ),
     shell:
-        "sparsenmf-job experiments.piano.beyond.jobs:alter --audio {params.audio:q} "
+        "sparsenmf-job experiments.piano.beyond.altering:alter --audio {params.audio:q} "
         "--labels {params.labels:q} --matrix {output.matrix:q} --truth {output.truth:q} "
         "--settings {params.settings:q} &> {log:q}"
 
@@ -45,13 +45,14 @@ rule beyond_piano_self_train:
     params:
         settings=lambda w: settings(learner=w.learner, seed=int(w.seed)),
     shell:
-        "sparsenmf-job experiments.piano.beyond.jobs:self_train --matrix {input.matrix:q} "
+        "sparsenmf-job experiments.piano.beyond.learning:self_train --matrix {input.matrix:q} "
         "--salience {output.salience:q} --settings {params.settings:q} &> {log:q}"
 
 
 rule beyond_piano_solver:
     """The salience of a solver's cell."""
     input:
+        matrix=PIANO_MATRIX,
         factors=earlier(PIANO, rules.piano_factorize.output.factors),
         refit=earlier(PIANO, rules.piano_refit.output.refit),
         pitches=earlier(PIANO, rules.piano_label.output.pitches),
@@ -65,7 +66,7 @@ rule beyond_piano_solver:
     resources:
         **needs(),
     shell:
-        "sparsenmf-job experiments.piano.scoring:store_salience "
+        "sparsenmf-job experiments.piano.beyond.learning:store_salience --matrix {input.matrix:q} "
         "--cell {input.factors:q} {input.refit:q} {input.pitches:q} --truth {input.truth:q} "
         "--salience {output.salience:q} &> {log:q}"
 
@@ -84,9 +85,11 @@ rule piano_detect:
     resources:
         **needs((500, 10), (5, 0.1)),
     params:
-        settings=lambda w: settings(detector=w.detector),
+        settings=lambda w: settings(
+            detector=w.detector, development=PIANO.corpora.development(w.tree)
+        ),
     shell:
-        "sparsenmf-job experiments.piano.beyond.jobs:detect --salience {input.salience:q} "
+        "sparsenmf-job experiments.piano.beyond.detection:detect --salience {input.salience:q} "
         "--truth {input.truth:q} --scores {output.scores:q} --settings {params.settings:q} "
         "&> {log:q}"
 
@@ -107,7 +110,6 @@ rule beyond_piano:
     params:
         settings=lambda w: settings(
             rows=labels_of(PIANO.beyond.comparison()),
-            pieces=PIANO.names(BASE),
             atoms=PIANO.beyond.settings["atoms"],
         ),
     shell:

@@ -12,7 +12,9 @@ CANDIDATES_TABLES = [CANDIDATES_TABLE] if RUN.candidates else []
 SENSITIVITY_TABLES = [f"{OUT}/tables/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
 DATA = {name: source for paper in PAPERS for name, source in paper.data.items()}
 KNOWN_CHECKSUMS = {name: None if isinstance(its, DataPath) else its for name, its in DATA.items()}
-SUPERVISOR.gate.on_request = {"sensitivity": SENSITIVITY_TABLES, "beyond": target_files("beyond")}
+SUPERVISOR.gate.on_request = {"sensitivity": SENSITIVITY_TABLES} | {
+    target: target_files(target) for target in ("beyond", "replicate")
+}
 
 
 def only(suffix, paths):

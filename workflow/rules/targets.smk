@@ -59,6 +59,12 @@ rule beyond:
         rules.job_resources.output,
 
 
+rule replicate:
+    """The claims and the transcriber on further data, added to the report."""
+    input:
+        rules.job_resources.output,
+
+
 for name in [*RUN.papers, *RUN.absent_papers]:
 
     rule:

@@ -52,13 +52,9 @@ def run(arguments: argparse.Namespace) -> None:
     reference = read_notes(arguments.reference, pedal=pedal)
     estimate = read_notes(arguments.estimate, pedal=pedal)
 
-    from sparsenmf.piano.comparison import frame_counts, note_counts
+    from sparsenmf.piano.comparison import all_counts
 
-    scores = {
-        "frame": frame_counts(reference, estimate),
-        "note": note_counts(reference, estimate),
-        "note+end": note_counts(reference, estimate, offsets=True),
-    }
+    scores = all_counts(reference, estimate)
     print(f"reference  {arguments.reference}: {_extent(reference)}")
     print(f"estimate   {arguments.estimate}: {_extent(estimate)}\n")
     print(f"{'':9}{'precision':>11}{'recall':>11}{'F':>11}")

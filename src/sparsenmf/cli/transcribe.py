@@ -11,10 +11,7 @@ from typing import Any
 
 from sparsenmf.cli.common import add_output_options, guard_outputs, progress, whole_number
 from sparsenmf.errors import InputError
-
-MAX_HOURS = 8
-RATES = (8_000, 384_000)
-TUNINGS = (390, 470)
+from sparsenmf.piano.limits import CONFIDENCE, CONFIDENCES, MAX_HOURS, TUNINGS, check_recordings
 
 DESCRIPTION = f"""\
 Transcribe solo piano. The atoms are learnt from the recordings themselves, so several
@@ -48,18 +45,35 @@ def add_parser(subparsers: Any) -> None:
     add("--save-dictionary", type=Path, metavar="FILE", help="keep the learnt atoms (.npz)")
     add("--dictionary", type=Path, metavar="FILE", help="use kept atoms, and learn none")
     add = parser.add_argument
-    add("--tuning", type=_tuning, metavar="HZ", help="A4 (default: estimated, 428 to 452)")
+    add(
+        "--confidence",
+        type=_within(CONFIDENCES),
+        default=CONFIDENCE,
+        metavar="P",
+        help=f"lower finds more notes, and more false ones (default: {CONFIDENCE})",
+    )
+    add(
+        "--tuning",
+        type=_within(TUNINGS, " Hz"),
+        metavar="HZ",
+        help="A4 (default: estimated, 428 to 452)",
+    )
     add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
 
 
-def _tuning(text: str) -> float:
-    try:
-        hertz = float(text)
-    except ValueError:
-        hertz = math.nan
-    if not TUNINGS[0] <= hertz <= TUNINGS[1]:
-        raise argparse.ArgumentTypeError(f"{text!r} is not from {TUNINGS[0]} to {TUNINGS[1]} Hz")
-    return hertz
+def _within(limits: tuple[float, float], unit: str = "") -> Callable[[str], float]:
+    def number(text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not limits[0] <= value <= limits[1]:
+            raise argparse.ArgumentTypeError(
+                f"{text!r} is not from {limits[0]} to {limits[1]}{unit}"
+            )
+        return value
+
+    return number
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -68,7 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
         [arguments.out / f"{name}{suffix}" for suffix in _SUFFIXES] for name in _names(paths)
     ]
     _guard(arguments, [file for files in outputs for file in files])
-    durations = _check_recordings(paths)
+    durations = check_recordings(paths)
 
     from sparsenmf.cli.roll_picture import draw_roll
     from sparsenmf.data.notes import write_midi, write_notes
@@ -85,17 +99,12 @@ def run(arguments: argparse.Namespace) -> None:
         with _share_bar("learning") as report:
             atoms = transcription.learn_atoms(recordings, arguments.seed, report)
     if arguments.save_dictionary:
-        if atoms is None:
-            raise InputError(
-                "The audio holds no tones, so there are no atoms to save. Give a recording with "
-                "notes, or leave out --save-dictionary."
-            )
-        transcription.save_atoms(atoms, arguments.save_dictionary)
-        print(f"Saved {len(atoms.pitches)} atoms to {arguments.save_dictionary}")
+        count_saved = transcription.save_atoms(atoms, arguments.save_dictionary)
+        print(f"Saved {count_saved} atoms to {arguments.save_dictionary}")
 
     for path, seconds, recording, files in zip(paths, durations, recordings, outputs, strict=True):
         with _share_bar(path.name) as report:
-            notes = transcription.transcribe(recording, atoms, report)
+            notes = transcription.transcribe(recording, atoms, arguments.confidence, report)
         found = f"{len(notes):,} note{'s' * (len(notes) != 1)}, A = {recording.tuning:g} Hz"
         summary = "no tones, so no notes" if recording.is_silent else found
         with atomic_set(arguments.out) as scratch:
@@ -133,29 +142,6 @@ def _guard(arguments: argparse.Namespace, outputs: list[Path]) -> None:
         outputs = [*outputs, saved]
     inputs = [*arguments.audio, *filter(None, [arguments.dictionary])]
     guard_outputs(outputs, force=arguments.force, inputs=inputs)
-
-
-def _check_recordings(paths: list[Path]) -> list[float]:
-    """Each recording's length in seconds. Headers come first, since they cost nothing."""
-    from sparsenmf.data.audio import check_audio, describe_audio
-
-    headers = [describe_audio(path) for path in paths]
-    for path, header in zip(paths, headers, strict=True):
-        if not RATES[0] <= header.rate <= RATES[1]:
-            raise InputError(
-                f"{path} has a sample rate of {header.rate:,} Hz. Give a recording at "
-                f"{RATES[0]:,} to {RATES[1]:,} Hz."
-            )
-    durations = [header.seconds for header in headers]
-    for index, path in enumerate(paths):
-        if sum(durations) <= 3600 * MAX_HOURS:  # a header may state too little, or nothing
-            durations[index] = check_audio(path, 3600 * MAX_HOURS).seconds
-    if (hours := sum(durations) / 3600) > MAX_HOURS:
-        raise InputError(
-            f"The audio lasts {hours:.1f} hours or more, and the limit is {MAX_HOURS} in one call. "
-            "Split it, and carry the atoms along with --save-dictionary and --dictionary."
-        )
-    return durations
 
 
 @contextmanager

@@ -36,6 +36,10 @@ class Notes:
         columns = (self.onsets, self.offsets, self.pitches, self.velocities)
         return list(zip(*(np.asarray(column).tolist() for column in columns), strict=True))
 
+    def save(self, path: str | Path) -> None:
+        """Write MIDI if the name ends in .mid or .midi, and otherwise a note list."""
+        (write_midi if Path(path).suffix.lower() in MIDI_SUFFIXES else write_notes)(self, path)
+
 
 def read_notes(path: str | Path, *, pedal: bool = True) -> Notes:
     """Read a note list or a MIDI file.

@@ -73,3 +73,22 @@ def note_counts(reference: Notes, estimate: Notes, *, offsets: bool = False) -> 
             )
             hits += len(matches)
     return Counts(hits, len(estimate) - hits, len(reference) - hits)
+
+
+def all_counts(reference: Notes, estimate: Notes) -> dict[str, Counts]:
+    return {
+        "frame": frame_counts(reference, estimate),
+        "note": note_counts(reference, estimate),
+        "note+end": note_counts(reference, estimate, offsets=True),
+    }
+
+
+def onset_lag(reference: Notes, estimate: Notes) -> float:
+    """The median seconds by which the estimate trails, over notes within twice the tolerance."""
+    lags = [np.zeros(0)]
+    for pitch in np.intersect1d(reference.pitches, estimate.pitches):
+        played = np.sort(reference.onsets[reference.pitches == pitch])
+        found = estimate.onsets[estimate.pitches == pitch]
+        lags.append(found - played[np.searchsorted((played[:-1] + played[1:]) / 2, found)])
+    near = (every := np.concatenate(lags))[np.abs(every) <= 2 * ONSET_SECONDS]
+    return float(np.median(near)) if len(near) else 0.0

@@ -67,6 +67,16 @@ def erbt(audio: ArrayLike, rate: float) -> tuple[np.ndarray, np.ndarray]:
     InputError
         If the audio is not finite and real, has another shape, or the rate is out of range.
     """
+    samples = checked_audio(audio)
+    channels, length = samples.shape
+    _check_rate(rate, "The sample rate")
+    step = round(rate)
+    blocks = (_finite(samples[:, start : start + step]) for start in range(0, length, step))
+    return _transform(blocks, channels, length, float(rate), erb.bin_count(rate), 1.0)
+
+
+def checked_audio(audio: ArrayLike) -> np.ndarray:
+    """Channels x samples."""
     samples = np.asarray(audio)
     if samples.dtype.kind not in "fiu" or samples.ndim not in (1, 2):
         raise InputError(
@@ -80,10 +90,7 @@ def erbt(audio: ArrayLike, rate: float) -> tuple[np.ndarray, np.ndarray]:
             f"Audio shaped {samples.shape} would have {channels} channels. Give 1 to "
             f"{MAX_CHANNELS} channels as rows; for (samples, channels), pass audio.T."
         )
-    _check_rate(rate, "The sample rate")
-    step = round(rate)
-    blocks = (_finite(samples[:, start : start + step]) for start in range(0, length, step))
-    return _transform(blocks, channels, length, float(rate), erb.bin_count(rate), 1.0)
+    return samples
 
 
 def erbt_file(

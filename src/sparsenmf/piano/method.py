@@ -35,5 +35,5 @@ def learn(spectrograms: Sequence[np.ndarray], seed: int, report: Report) -> Atom
     return Learner().learn(excerpts(spectrograms), seed, report)
 
 
-def find_notes(spectrogram: np.ndarray, atoms: Atoms, report: Report) -> Notes:
-    return Tracker().notes(Learner().salience(spectrogram, atoms, report))
+def find_notes(spectrogram: np.ndarray, atoms: Atoms, confidence: float, report: Report) -> Notes:
+    return Tracker(confidence).notes(Learner().saliences(spectrogram, atoms, report))

@@ -14,7 +14,9 @@ from sparsenmf import erb
 from sparsenmf.core.factorization import factorize
 from sparsenmf.core.starts import flat_activations
 from sparsenmf.data.notes import Notes
+from sparsenmf.piano.attacks import attack_salience
 from sparsenmf.piano.salience import salience
+from sparsenmf.piano.strikes import Saliences
 from sparsenmf.piano.templates import key_templates, noise_bands
 from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.tracking import Tracker
@@ -36,7 +38,7 @@ _RINGING_SECONDS = (0.05, 0.1)  # how long a note shows before its onset and aft
 _TEMPLATE_FRAMES = 10  # a template weighs as much as this many frames of its key
 # Only sure notes teach. A false note on a lower key's partial would keep that partial out
 # of the lower key's atom, and so be found again in every round.
-_WARY = Tracker(strike_db=-18, overtone_db=3)
+WARY = Tracker(confidence=0.8)
 
 
 class Atoms(NamedTuple):
@@ -50,7 +52,7 @@ class Learner:
     exponent: float = 0.75  # compresses the spectrogram, so that faint partials count for more
     stiff: bool = True
     noise_atoms: bool = True
-    teacher: Tracker = _WARY
+    teacher: Tracker = WARY
 
     def learn(self, spectrograms: Sequence[np.ndarray], seed: int, report: Report) -> Atoms:
         """Atoms for ERBTs of one piano, tuned to A = 440 Hz and scaled to a peak of 1."""
@@ -69,35 +71,41 @@ class Learner:
             activations = flat_activations(data, dictionary)
             activations *= 0.5 + random.random(activations.shape, np.float32)
             activations = _fit(data, dictionary, activations, _ROUND_FIT_UPDATES)
-            strengths = salience(dictionary, activations, pitches) ** (1 / self.exponent) * is_tonal
-            roll = np.hstack([self._sure_roll(part) for part in np.hsplit(strengths, bounds)])
+            strengths = self._strengths(data, Atoms(dictionary, pitches), activations) * is_tonal
+            parts = np.split(strengths, bounds, axis=2)
+            roll = np.hstack([self._sure_roll(Saliences(*part)) for part in parts])
             _relearn(data, dictionary, activations, roll, templates, masks)
             report((done + 1) / self.rounds)
         return Atoms(np.pad(dictionary, [(_LOWEST_BIN, 0), (0, 0)]), pitches)
 
-    def salience(self, spectrogram: np.ndarray, atoms: Atoms, report: Report) -> np.ndarray:
-        """Keys x frames, on the scale of magnitudes; zero in silence and noise."""
+    def saliences(self, spectrogram: np.ndarray, atoms: Atoms, report: Report) -> Saliences:
+        """On the scale of magnitudes; zero in silence and noise."""
         dictionary = atoms.dictionary[_LOWEST_BIN:]
         frames = spectrogram.shape[1]
-        strengths = np.empty((len(erb.KEYS), frames), np.float32)
+        strengths = np.empty((2, len(erb.KEYS), frames), np.float32)
         for start in range(0, frames, _REFIT_FRAMES):
-            block = slice(start, start + _REFIT_FRAMES)
-            data = self._compressed(spectrogram[:, block])
+            stop, lead = start + _REFIT_FRAMES, min(start, 1)  # an attack needs both neighbours
+            data = self._compressed(spectrogram[:, start - lead : stop + 1])
             activations = _fit(data, dictionary, flat_activations(data, dictionary), _REFIT_UPDATES)
-            strengths[:, block] = salience(dictionary, activations, atoms.pitches)
-            report(min(block.stop / frames, 1))
-        strengths **= 1 / self.exponent
+            block = self._strengths(data, Atoms(dictionary, atoms.pitches), activations)
+            strengths[..., start:stop] = block[..., lead : lead + _REFIT_FRAMES]
+            report(min(stop / frames, 1))
         strengths *= tonal_frames(spectrogram)
-        return strengths
+        return Saliences(*strengths)
+
+    def _strengths(self, data: np.ndarray, atoms: Atoms, activations: np.ndarray) -> np.ndarray:
+        """The level and the attack, stacked."""
+        level = salience(atoms.dictionary, activations, atoms.pitches)
+        return np.stack([level, attack_salience(data, *atoms)]) ** (1 / self.exponent)
 
     def _compressed(self, spectrogram: np.ndarray) -> np.ndarray:
         return np.power(spectrogram[_LOWEST_BIN:], self.exponent, dtype=np.float32, order="F")
 
-    def _sure_roll(self, strengths: np.ndarray) -> np.ndarray:
+    def _sure_roll(self, saliences: Saliences) -> np.ndarray:
         """Where each key may sound while atoms are relearnt."""
-        rows = np.array(self.teacher.notes(strengths).rows(), float).reshape(-1, 4)
+        rows = np.array(self.teacher.notes(saliences).rows(), float).reshape(-1, 4)
         rows[:, :2] += np.multiply(_RINGING_SECONDS, [-1, 1])
-        return piano_roll(Notes.from_rows(rows), strengths.shape[1])
+        return piano_roll(Notes.from_rows(rows), saliences.level.shape[1])
 
 
 def _unit_sums(atoms: np.ndarray) -> np.ndarray:

@@ -48,16 +48,25 @@ def learn_atoms(recordings: Sequence[Recording], seed: int, report: Report) -> A
     return method.learn([spectrogram[:bins] for spectrogram in spectrograms], seed, report)
 
 
-def transcribe(recording: Recording, atoms: Atoms | None, report: Report) -> Notes:
+def transcribe(
+    recording: Recording, atoms: Atoms | None, confidence: float, report: Report
+) -> Notes:
     if recording.is_silent or atoms is None:
         return Notes.from_rows([])
     bins = min(len(recording.spectrogram), len(atoms.dictionary))
     shared = atoms._replace(dictionary=atoms.dictionary[:bins])
-    return method.find_notes(recording.spectrogram[:bins], shared, report)
+    return method.find_notes(recording.spectrogram[:bins], shared, confidence, report)
 
 
-def save_atoms(atoms: Atoms, path: Path) -> None:
+def save_atoms(atoms: Atoms | None, path: Path) -> int:
+    """Return how many were saved."""
+    if atoms is None:
+        raise InputError(
+            "The audio holds no tones, so there are no atoms to save. Give a recording with "
+            "notes, or leave out --save-dictionary."
+        )
     save_arrays(path, **atoms._asdict())
+    return len(atoms.pitches)
 
 
 def load_atoms(path: Path) -> Atoms:

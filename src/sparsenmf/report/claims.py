@@ -8,7 +8,15 @@ import pandas as pd
 
 from sparsenmf.report.estimates import unit_count
 from sparsenmf.report.paper import Frames, Paper
-from sparsenmf.report.verdicts import FEWEST_UNITS, HOLDS, INCONCLUSIVE, Claim, Comparison, Rule
+from sparsenmf.report.verdicts import (
+    FEWEST_UNITS,
+    HOLDS,
+    INCONCLUSIVE,
+    Claim,
+    Comparison,
+    Evidence,
+    Rule,
+)
 
 
 def verdict_of(claim: Claim, rule: Rule, withheld: Mapping[str, str]) -> tuple[str, str]:
@@ -37,11 +45,12 @@ class Judgement:
     remark: str  # on the paper's table
 
 
-def judge_paper(paper: Paper, frames: Frames) -> list[Judgement]:
+def judge_paper(paper: Paper, frames: Frames, evidence: Evidence | None = None) -> list[Judgement]:
     """Beside the measurements, ``frames`` may hold the published table under the paper's name,
-    and as `effects` what the papers state in prose.
+    and as `effects` what the papers state in prose. ``evidence`` replaces the measurements.
     """
-    measured, published = paper.evidence(frames), paper.published_evidence(frames.get(paper.name))
+    measured = evidence or paper.evidence(frames)
+    published = paper.published_evidence(frames.get(paper.name))
     stated = {}
     if paper.name in frames:
         rows = frames["effects"][frames["effects"]["paper"] == paper.name]

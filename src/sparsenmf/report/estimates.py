@@ -6,7 +6,7 @@ difference of means the interval is exactly the paired t interval. A published f
 array of one value, and a missing result is NaN.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import stdtrit
@@ -42,6 +42,17 @@ def stack(estimates: list[Estimate]) -> np.ndarray:
 
 def average(estimates: list[Estimate]) -> Estimate:
     return stack(estimates).mean(axis=0) if estimates else np.array([np.nan])
+
+
+def mean_of_groups(
+    estimates: Mapping[str, Estimate], units: Mapping[str, Sequence[str]]
+) -> Estimate:
+    """The mean of the groups' estimates. A unit that they share is left out of all at once."""
+    everything, rows = sorted({unit for group in units.values() for unit in group}), []
+    for name, (whole, *partial) in estimates.items():
+        without = dict(zip(units[name], partial, strict=False))  # none for a group of one unit
+        rows.append([whole, *(without.get(unit, whole) for unit in everything)])
+    return np.array(rows).mean(axis=0)[: None if len(everything) > 1 else 1]
 
 
 def unit_count(estimate: Estimate) -> int:

@@ -10,9 +10,12 @@ from typing import Any
 import pandas as pd
 
 from sparsenmf.report import agreement, contrasts, reference, verdicts
+from sparsenmf.report.forest import with_places
 from sparsenmf.report.names import label
 from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.templating import environment_for, number, rows_of
+
+_MOSTLY = 0.75  # of a claim's comparisons
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,28 @@ class Material:
 
 
 def _claims(material: Material, paper: str) -> list[dict[str, Any]]:
-    comparisons = rows_of(material.tables["comparisons"])
-    variants = rows_of(material.tables.get("sensitivity"))
-    return [
-        claim
-        | {
-            "comparisons": [row for row in comparisons if row["number"] == claim["number"]],
-            "flips": [row for row in variants if row["number"] == claim["number"] and row["flips"]],
+    def described(claim: dict[str, Any]) -> dict[str, Any]:
+        def own(name: str) -> list[dict[str, Any]]:
+            table = material.tables.get(name)
+            return [] if table is None else rows_of(table[table["number"] == claim["number"]])
+
+        replications = own("replication")  # the pooled verdict comes last
+        pooled = replications[-1] if replications else None
+        behind = own("replication_comparisons")
+        outcomes = [row["verdict"] for row in own("comparisons")]
+        is_mostly = outcomes.count(verdicts.HOLDS) >= _MOSTLY * len(outcomes)
+        return claim | {
+            "comparisons": with_places(own("comparisons")),
+            "is_near": bool(claim["support"]) and is_mostly and verdicts.FAILS not in outcomes,
+            "flips": [row for row in own("sensitivity") if row["flips"]],
+            "replications": replications,
+            "pooled": pooled,
+            "pooled_comparisons": with_places(
+                [r for r in behind if r["corpus"] == verdicts.POOLED]
+            ),
         }
-        for claim in rows_of(material.tables["claims"])
-        if claim["paper"] == paper
-    ]
+
+    return [described(row) for row in rows_of(material.tables["claims"]) if row["paper"] == paper]
 
 
 def _best_cell(paper: Paper, table: pd.DataFrame) -> dict[str, Any]:
@@ -64,14 +78,15 @@ def _paper(material: Material, paper: Paper) -> dict[str, Any]:
     name, table = paper.name, material.tables[paper.name]
     summaries = [row for row in rows_of(material.tables["agreement"]) if row["paper"] == name]
     differences = rows_of(agreement.largest_differences(paper, table, material.tables["causes"]))
-    records = material.record, material.reference_record
+    records, claims = (material.record, material.reference_record), _claims(material, name)
     return {
         "name": name,
         "about": paper,
         "rows": rows_of(table),
         "layout": paper.layout(table),
         "best": _best_cell(paper, table),
-        "claims": _claims(material, name),
+        "claims": claims,
+        "corpora": [row["corpus"] for claim in claims[:1] for row in claim["replications"]],
         "agreement": summaries[0] if summaries else None,
         "differences": differences,
         "causes": list(dict.fromkeys((row["status"], row["cause"]) for row in differences)),

@@ -26,6 +26,7 @@ class Paper:
     """
 
     authors: ClassVar[str]
+    citation: ClassVar[str] = ""
     keys: ClassVar[list[str]]  # the columns that name a cell, `solver` first
     order: ClassVar[list[str]]  # the columns by which a solver's cells are sorted
     score: ClassVar[str]  # the column of a cell's score, in percent
@@ -36,7 +37,6 @@ class Paper:
     # Points by which a cell may differ from the reference, since rounding differs between machines.
     tolerance: ClassVar[float]
     claims: ClassVar[Sequence[Claim]] = ()
-    given_labels: ClassVar[Sequence[str]] = ()  # solvers that are no rival for the best result
     contest_note: ClassVar[str] = ""  # what `contested` measures beside the score
     notices: ClassVar[Mapping[str, str]] = {}  # by edition
     credits: ClassVar[Mapping[str, str]] = {}  # by edition
@@ -46,6 +46,8 @@ class Paper:
     def __init__(self, name: str, scope: Mapping[str, Any]) -> None:
         self.name, self.scope, self.edition = name, scope, scope["edition"]
         self.title = f"{name.capitalize()} ({self.authors})"
+        # Solvers that are no rival for the best result.
+        self.given_labels: Sequence[str] = scope.get("given_labels", ())
         # What must be said wherever results from this data show.
         self.notice = {**_NOTICES, **self.notices}.get(self.edition, "")
 

@@ -15,6 +15,7 @@ Record = Mapping[str, Any]  # a run.json
 @dataclass(frozen=True)
 class Match:
     obstacle: str = ""  # why the two cannot be compared
+    is_reference: bool = False
     compared: int = 0
     available: int = 0  # cells in the reference
     largest: float = 0.0
@@ -34,6 +35,8 @@ def match_cells(
         return Match(departure)
     if reference is None or theirs is None:
         return Match("there are no reference results")
+    if own.get("commit") and own == theirs and table.equals(reference):
+        return Match(is_reference=True)
     if (other := reference["data"].iloc[0]) != paper.edition:
         return Match(f"this run uses the {paper.edition} edition and the reference the {other}")
     here, there = (paper.protocol(record["settings"]) for record in (own, theirs))

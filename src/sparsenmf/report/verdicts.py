@@ -10,6 +10,7 @@ import numpy as np
 from sparsenmf.report.estimates import Cells, Estimate, interval, unit_count
 
 HOLDS, INCONCLUSIVE, FAILS = VERDICTS = ("holds", "inconclusive", "fails")
+POOLED = "pooled"  # in place of a corpus: all of them together
 
 # What "alike", "matches" and "little" mean.
 ERROR_MARGIN = 1.0  # points
@@ -150,6 +151,21 @@ class AtLeast:
 
 
 Rule = Comparison | AtLeast
+
+
+def units_needed(rule: Rule) -> dict[str, float]:
+    """The units at which the rule would hold, and fail, if every effect stayed as measured.
+
+    An interval narrows as the root of their number. It is infinite for a verdict out of reach.
+    """
+    if isinstance(rule, AtLeast):
+        parts = list(map(units_needed, rule.parts))
+        places = {HOLDS: rule.count - 1, FAILS: len(parts) - rule.count}
+        return {side: sorted(part[side] for part in parts)[at] for side, at in places.items()}
+    effect, low, high = rule.figures
+    room = min(effect - rule.least, rule.most - effect)
+    units = np.ceil(unit_count(rule.estimate) * ((high - low) / 2 / room) ** 2) if room else np.inf
+    return {HOLDS: units if room > 0 else np.inf, FAILS: units if room < 0 else np.inf}
 
 
 @dataclass(frozen=True)

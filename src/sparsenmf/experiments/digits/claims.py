@@ -51,14 +51,14 @@ def _over_bars(evidence: Evidence, cells: Cells, solver: str) -> Estimate:
 
 def _slower(evidence: Evidence, solver: str, other: str) -> Comparison:
     ratio = time_ratio(*(_over_bars(evidence, evidence["times"], name) for name in (solver, other)))
-    return positive(f"Time that {label(solver)} takes beyond {label(other)}", ratio, TIME)
+    return positive(f"Extra time of {label(solver)} over {label(other)}", ratio, TIME)
 
 
 def _sparse_basis_helps(evidence: Evidence) -> Rule:
     return _almost_all(
         [
             positive(
-                f"Error that a sparse basis saves {label(solver)}",
+                f"Fall in the error of {label(solver)} with a sparse basis",
                 average(_table_row(evidence, solver, 0)) - average(_table_row(evidence, solver, 2)),
                 ERROR,
             )
@@ -110,7 +110,7 @@ def _columns_where_psop_is_best(table: Evidence) -> str:
 def _sparseness_steadies(evidence: Evidence) -> Rule:
     return every(
         positive(
-            f"Spread over settings that a sparse basis saves {label(solver)}",
+            f"Fall in the spread of {label(solver)} over the settings, with a sparse basis",
             _spread(evidence, solver, 0) - _spread(evidence, solver, 2),
             ERROR,
         )
@@ -122,7 +122,7 @@ def _most_stable(evidence: Evidence) -> Rule:
     spread = {name: average([_spread(evidence, name, c) for c in (0, 2)]) for name in PROJECTED}
     return every(
         positive(
-            f"Spread of {label(other)} beyond {label(stable)}",
+            f"Extra spread of {label(other)} over {label(stable)}",
             spread[other] - spread[stable],
             ERROR,
         )
@@ -145,7 +145,7 @@ def _order_of_speed(evidence: Evidence) -> Rule:
 def _multiplicative_is_slower(evidence: Evidence) -> Rule:
     def as_accurate(solver: str) -> Comparison:
         own, other = (_over_bars(evidence, evidence.scores, s) for s in (solver, "multiplicative"))
-        text = f"Error of {label(solver)} beyond Multiplicative"
+        text = f"Extra error of {label(solver)} over Multiplicative"
         return Comparison(text, own - other, ERROR, most=ERROR_MARGIN, is_condition=True)
 
     return AtLeast(
@@ -163,8 +163,12 @@ def _cost_of_constraints(evidence: Evidence) -> Rule:
         where = f"{name}, J = {setting[2]}"
         added, further = time_ratio(second, none), time_ratio(first, second)
         return [
-            Comparison(f"Time that constraint 2 adds, {where}", added, TIME, most=TIME_MARGIN),
-            Comparison(f"Time of constraint 1 beyond 2, {where}", further, TIME, least=TIME_MARGIN),
+            Comparison(
+                f"Extra time of constraint 2 over 0, {where}", added, TIME, most=TIME_MARGIN
+            ),
+            Comparison(
+                f"Extra time of constraint 1 over 2, {where}", further, TIME, least=TIME_MARGIN
+            ),
         ]
 
     settings = _figure_settings(evidence)
@@ -177,7 +181,9 @@ def _complex_is_no_better(evidence: Evidence) -> Rule:
         return average([evidence.scores[s, c, *setting] for s in SOLVERS for c in (0, 2)])
 
     excess = column((10, 12, 8)) - column((5, 7, 5))
-    return Comparison("Error of the complex model beyond the simple one", excess, ERROR, least=0)
+    return Comparison(
+        "Extra error of the complex model over the simple one", excess, ERROR, least=0
+    )
 
 
 def _sparse_columns_suit_complex(evidence: Evidence) -> Rule:
@@ -185,7 +191,7 @@ def _sparse_columns_suit_complex(evidence: Evidence) -> Rule:
         errors = evidence.scores
         run = [key[2:] for key in errors if key[:2] == ("gpsr_bb", 3) and key[4] == per_digit]
         gains = [errors["gpsr_bb", 2, *setting] - errors["gpsr_bb", 3, *setting] for setting in run]
-        return f"Error that sparse columns of X save, J = {per_digit}", average(gains), ERROR
+        return f"Fall in error with sparse columns of X, J = {per_digit}", average(gains), ERROR
 
     return every([positive(*saved(8)), Comparison(*saved(5), most=ERROR_MARGIN)])
 

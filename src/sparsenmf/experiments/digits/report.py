@@ -19,6 +19,11 @@ _PROTOCOL = ("runs", "seed", "dictionary_sparseness", "activation_sparseness", "
 
 class Report(Paper):
     authors = "Mohammadiha and Leijon"
+    citation = (
+        "N. Mohammadiha and A. Leijon, “Nonnegative matrix factorization using projected gradient "
+        "algorithms with sparseness constraints”, IEEE International Symposium on Signal "
+        "Processing and Information Technology (ISSPIT), 2009."
+    )
     keys: ClassVar = ["solver", "constraint", "inner", "outer", "per_digit"]
     order: ClassVar = ["constraint", "per_digit", "inner", "outer"]
     score, score_name, lower_is_better = "error_pct", "error", True

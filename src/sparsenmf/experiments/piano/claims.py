@@ -95,7 +95,7 @@ def _sparse_recovers_atoms(evidence: Evidence) -> Rule:
     outward = evidence["edges"]["multiplicative",]
     return every(
         [
-            positive("Angle to the true atoms that 1-sparse NMF saves", plain - sparse, "degrees"),
+            positive("Extra angle of plain NMF to the true atoms", plain - sparse, "degrees"),
             positive("Angle by which plain NMF's atoms lie further out", outward, "degrees"),
             Comparison(
                 "Angle from the 1-sparse atoms to the true ones",
@@ -111,7 +111,7 @@ def _descent_is_slower(evidence: Evidence) -> Rule:
     times = evidence["iteration_times"]
     return every(
         positive(
-            f"Time that an iteration of {label(descent)} takes beyond {label(plain)}",
+            f"Extra time of {label(descent)} over {label(plain)}, for each iteration",
             time_ratio(times[descent,], times[plain,]),
             TIME,
         )

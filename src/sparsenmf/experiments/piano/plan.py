@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from sparsenmf.erb import FRAME_SECONDS, KEYS
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.piano.beyond.plan import BeyondPlan
-from sparsenmf.experiments.piano.corpora import find_corpora
 from sparsenmf.experiments.piano.recordings import Recordings, find_recordings, select_pieces
+from sparsenmf.experiments.piano.replicate.plan import Corpora
 from sparsenmf.pipeline.experiment import Reproduction
 from sparsenmf.pipeline.run import Run
 from sparsenmf.pipeline.settings import Settings
@@ -81,7 +81,7 @@ class Plan(Reproduction):
                 self.timed.setdefault(cell.solver, cell)
         self.sources = {self.base.tree: self.recordings}  # of each setup with audio of its own
         self.versions: dict[str, str] = {}  # how that audio is altered, by tree
-        self.corpora = find_corpora(self)
+        self.corpora = Corpora(self)
         self.beyond = BeyondPlan(self)
         own = self.recordings.files if self.edition == "own" else []
         self.largest_own_mb = max((Path(file).stat().st_size for file in own), default=0) / 1e6
@@ -244,6 +244,8 @@ class Plan(Reproduction):
     def _list_results(self, cells: list[Cell]) -> None:
         synthetic, tree = self.run.settings["synthetic"], self.base.tree
         self.scope["scatter_deg"] = synthetic["scatter_deg"]
+        self.scope["given_labels"] = [name for name in self.solvers if name in self.supervised]
+        self.scope["uncombed"] = [name for name in self.solvers if self.run.methods[name].labelled]
         self.data = self.recordings.data
         self.measure("piano_counts.tsv", "piano_example.npz")
         self.figures = ["piano_scores", "piano_threshold", "piano_atoms", "piano_roll"]
@@ -256,6 +258,7 @@ class Plan(Reproduction):
         ):
             self.measure("synthetic.tsv", "synthetic_example.npz")
             self.figures.insert(0, "piano_figure1")
+            self.tables.append("piano_recovery")
         isolated = [f"{tree}/piano/isolated.npz"] if {*self.supervised} & {*self.solvers} else []
         self.targets = {
             "data": self.made(self.recordings.files),
@@ -263,4 +266,5 @@ class Plan(Reproduction):
             "factorize": [self.base.file(cell, "refit") for cell in cells],
             "label": [self.base.file(cell, "pitches") for cell in cells],
             "beyond": self.beyond.tables,
+            "replicate": [*self.corpora.verdicts, *self.corpora.transcription],
         }

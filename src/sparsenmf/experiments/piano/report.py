@@ -1,10 +1,11 @@
 """The piano paper's part in the report: its table, and the evidence for its claims."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 
 from sparsenmf.experiments.piano.claims import CLAIMS
 from sparsenmf.experiments.piano.names import LARGE, SMALL, describe_column
@@ -16,10 +17,7 @@ from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.tables import mean_cells, summarise
 
 _KEYS = ["solver", "scope", "atoms"]
-_CREDIT = (
-    "MAPS (ENSTDkCl) by V. Emiya, R. Badeau and B. David, Telecom ParisTech, under "
-    "CC BY-NC-SA 2.0 FR."
-)
+_CREDIT = "MAPS by V. Emiya, R. Badeau and B. David, Telecom ParisTech, under CC BY-NC-SA 2.0 FR."
 
 
 def count_arrays(counts: pd.DataFrame, labels: str = "own") -> dict[tuple, np.ndarray]:
@@ -61,8 +59,25 @@ def _operating_point(counts: np.ndarray, gammas: np.ndarray) -> dict[str, float]
     }
 
 
+def _recovery(synthetic: pd.DataFrame, scatter_deg: float) -> pd.DataFrame:
+    """The share of seeds whose atoms end within the points' scatter, with its exact interval."""
+    is_recovered = (synthetic["angle_deg"] <= scatter_deg).groupby(synthetic["solver"])
+    seeds, good = is_recovered.size(), is_recovered.sum()
+    shares = {
+        "recovered_pct": good / seeds,
+        "low_pct": betaincinv(good, seeds - good + 1, 0.025).where(good > 0, 0),
+        "high_pct": betaincinv(good + 1, seeds - good, 0.975).where(good < seeds, 1),
+    }
+    return (100 * pd.DataFrame(shares)).round(1).assign(seeds=seeds).reset_index()
+
+
 class Report(Paper):
     authors = "O'Hanlon and Sandler"
+    citation = (
+        "K. O'Hanlon and M. B. Sandler, “An iterative hard thresholding approach to "
+        "\N{SCRIPT SMALL L}0 sparse Hellinger NMF”, IEEE International Conference on Acoustics, "
+        "Speech and Signal Processing (ICASSP), 2016."
+    )
     keys, order = _KEYS, _KEYS[1:]
     score, score_name, lower_is_better = "f_pct", "frame F", False
     measured, unit = "piano_counts", "piece"
@@ -72,7 +87,6 @@ class Report(Paper):
         "Note F counts each run of frames over frame F's threshold as a note, which is right if "
         "it has the pitch and starts within 50 ms."
     )
-    given_labels = ("supervised",)
     notices: ClassVar = {"compact": "Compact edition of the paper's MAPS data."}
     credits: ClassVar = {"compact": _CREDIT, "official": _CREDIT}
     open_differences: ClassVar = {
@@ -118,7 +132,22 @@ class Report(Paper):
                 | {"f_ceiling_pct": ceiling, "seeds": len(seeds), "f_seed_sd": seeds["f"].std()}
             )
         table = summarise(self.scores(counts), _KEYS, "pieces", ["f_pct", "low_pct", "high_pct"])
-        return {"piano": table.merge(pd.DataFrame(details))}
+        tables = {"piano": table.merge(pd.DataFrame(details))}
+        if "synthetic" in frames:
+            tables["piano_recovery"] = _recovery(frames["synthetic"], self.scope["scatter_deg"])
+        return tables
+
+    def remarks(self, rows_of: Callable[[str], list[dict]]) -> list[str]:
+        shares = {row["solver"]: row for row in rows_of("piano_recovery")}
+        if not shares:
+            return []
+        sparse, plain = shares["nmf_l0"], shares["multiplicative"]
+        return [
+            f"On synthetic data, 1-sparse NMF recovers the true atoms for "
+            f"{sparse['recovered_pct']:.0f}% of {sparse['seeds']} seeds "
+            f"({sparse['low_pct']:.0f} to {sparse['high_pct']:.0f}), "
+            f"and plain NMF for {plain['recovered_pct']:.0f}%."
+        ]
 
     def layout(self, table: pd.DataFrame) -> Layout:
         keys = ["scope", "atoms"]
@@ -148,5 +177,5 @@ class Report(Paper):
 
     def is_untouched(self, key: tuple, setting: str, changed: Cells) -> bool:
         if setting == "pieces":
-            return key[0] == "supervised" or key[1] == "piece"
-        return key[0] in ("supervised", "harmonic")  # no comb labels them
+            return key[0] in self.given_labels or key[1] == "piece"
+        return key[0] in self.scope["uncombed"]

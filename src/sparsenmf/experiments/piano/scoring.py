@@ -59,13 +59,6 @@ def score(
     save_arrays(counts, counts=swept, **names)
 
 
-def store_salience(cell: list[Path], truth: Path, salience: Output) -> None:
-    """A joint cell's salience, with the solver's last cost."""
-    fitted = Fitted(cell, truth, "joint")
-    cost = fitted.learnt.get("costs", [np.nan])[-1]
-    save_arrays(salience, salience=fitted.salience("own"), final_cost=cost)
-
-
 def show_first_piece(
     cell: list[Path], truth: Path, example: Output, solver: str, scope: str, maximum: str
 ) -> None:

@@ -1,30 +1,37 @@
 """Choose a threshold on the development pieces, and only then score the test pieces."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from sparsenmf.data.notes import Notes
 from sparsenmf.erb import FRAME_SECONDS, KEYS
-from sparsenmf.errors import InputError
-from sparsenmf.piano.comparison import note_counts
+from sparsenmf.piano.comparison import note_counts, onset_lag
 from sparsenmf.piano.scoring import above, f_measure, frame_counts
+from sparsenmf.piano.strikes import Saliences
 from sparsenmf.piano.tracking import Tracker
 from sparsenmf.piano.truth import piano_roll
 
+# The columns of each measure's hits, false alarms and misses.
+COUNTS = {
+    measure: [f"{measure}_{count}" for count in ("tp", "fp", "fn")]
+    for measure in ("frame", "note", "aligned_note")
+}
+
+
+class Piece(NamedTuple):
+    saliences: Saliences
+    played: Notes
+
 
 class Detector(NamedTuple):
-    notes: Callable[[np.ndarray, float], Notes]  # from a salience and a threshold in dB
-    thresholds_db: Iterable[float]
-
-
-class Score(NamedTuple):
-    f_test_pct: float
-    f_development_pct: float
-    note_f_test_pct: float
-    threshold_db: float
+    notes: Callable[[Saliences, float], Notes]
+    setting: str  # the name of its second argument
+    values: Iterable[float]
+    heeds_notes: bool  # the setting is chosen by note F as well as by frame F
 
 
 def thresholded(salience: np.ndarray, gamma_db: float) -> Notes:
@@ -35,43 +42,57 @@ def thresholded(salience: np.ndarray, gamma_db: float) -> Notes:
     return Notes.from_rows(np.column_stack([times, KEYS[rows[::2]], np.ones(len(times))]))
 
 
-PAPER_RULE = Detector(thresholded, np.arange(-50, -9.9, 0.5))
+PAPER_RULE = Detector(
+    lambda saliences, gamma_db: thresholded(saliences.level, gamma_db),
+    "threshold_db",
+    np.arange(-50, -9.9, 0.5),
+    heeds_notes=False,
+)
 
 
-def tracked(tracker: Tracker, thresholds_db: Iterable[float] = range(-32, -13, 2)) -> Detector:
-    return Detector(
-        lambda salience, level: replace(tracker, strike_db=level).notes(salience), thresholds_db
+def tracked(tracker: Tracker, values: Iterable[float] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7)) -> Detector:
+    def notes(saliences: Saliences, confidence: float) -> Notes:
+        return replace(tracker, confidence=confidence).notes(saliences)
+
+    return Detector(notes, "confidence", values, heeds_notes=True)
+
+
+def _frame_counts(piece: Piece, found: Notes) -> np.ndarray:
+    frames = piece.saliences.level.shape[1]
+    return frame_counts(piano_roll(piece.played, frames), piano_roll(found, frames))
+
+
+def count(piece: Piece, found: Notes) -> dict[str, int]:
+    """The aligned notes are scored with the labels moved by the median lag of the found ones."""
+    played = piece.played
+    moved = (played.onsets + onset_lag(played, found)).clip(0)
+    counts: dict[str, Iterable[int]] = {
+        "frame": _frame_counts(piece, found),
+        "note": note_counts(played, found),
+        "aligned_note": note_counts(replace(played, onsets=moved), found),
+    }
+    return {name: n for key in COUNTS for name, n in zip(COUNTS[key], counts[key], strict=True)}
+
+
+def choose(development: Iterable[Piece], detector: Detector) -> float:
+    pieces = list(development)
+
+    def merit(value: float) -> float:
+        pairs = [(piece, detector.notes(piece.saliences, value)) for piece in pieces]
+        frames = f_measure(np.sum([_frame_counts(*pair) for pair in pairs], axis=0))
+        notes = [note_counts(piece.played, found) for piece, found in pairs * detector.heeds_notes]
+        return float(frames + (f_measure(np.sum(notes, axis=0)) if notes else 0))
+
+    return float(max(detector.values, key=merit))
+
+
+def score(
+    pieces: Mapping[str, Piece], development: Container[str], detector: Detector
+) -> pd.DataFrame:
+    """One row of counts a piece, at the setting that is best on the development pieces."""
+    value = choose((piece for name, piece in pieces.items() if name in development), detector)
+    return pd.DataFrame(
+        {"piece": name, "is_test": name not in development, detector.setting: value}
+        | count(piece, detector.notes(piece.saliences, value))
+        for name, piece in pieces.items()
     )
-
-
-def split(names: Sequence[str]) -> tuple[list[int], list[int]]:
-    """Indices of the development pieces (by name, every third from the first) and of the rest."""
-    if len(names) < 2:
-        raise InputError(
-            "The beyond target needs a piano piece for development and another for testing. "
-            "Give at least two, or leave piano out of `papers`."
-        )
-    order = sorted(range(len(names)), key=names.__getitem__)
-    return order[::3], [index for place, index in enumerate(order) if place % 3]
-
-
-def score(saliences: Sequence[np.ndarray], played: dict[str, Notes], detector: Detector) -> Score:
-    """Pooled F. ``played`` has each piece's true notes, in the order of ``saliences``."""
-    development, test = split(list(played))
-    truths, lengths = list(played.values()), [salience.shape[1] for salience in saliences]
-    rolls = list(map(piano_roll, truths, lengths))
-
-    def detect(pieces: list[int], threshold: float) -> dict[int, Notes]:
-        return {piece: detector.notes(saliences[piece], threshold) for piece in pieces}
-
-    def frame_f(found: dict[int, Notes]) -> float:
-        counts = [
-            frame_counts(rolls[at], piano_roll(notes, lengths[at])) for at, notes in found.items()
-        ]
-        return float(f_measure(np.sum(counts, axis=0)))
-
-    swept = {level: frame_f(detect(development, level)) for level in detector.thresholds_db}
-    threshold = max(swept, key=swept.__getitem__)
-    found = detect(test, threshold)
-    onsets = np.sum([note_counts(truths[piece], notes) for piece, notes in found.items()], axis=0)
-    return Score(frame_f(found), swept[threshold], float(f_measure(onsets)), float(threshold))

@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from sparsenmf.experiments.piano.beyond import versions
-from sparsenmf.experiments.piano.beyond.protocol import split
+from sparsenmf.experiments.piano.beyond.protocol import COUNTS
 from sparsenmf.files import write_tsv
+from sparsenmf.piano.scoring import f_measure
 from sparsenmf.pipeline.stamps import Output
 
 _COMPARISON = """\
@@ -18,9 +19,9 @@ pretrained model. The other methods learn {atoms} atoms jointly, except supervis
 a key from isolated notes. They use the paper's threshold, or that same tracker (+ tracker).
 
 In name order every third piece from the first is for development ({development}), and the \
-others are for testing ({test}). Learning hears all the audio. Each row's threshold is chosen on \
-the development pieces, and so were the other settings of self_trained, on the compact edition. \
-Those of the tracker were not chosen again for the other dictionaries.
+others are for testing ({test}). Learning hears all the audio, each piece tuned and scaled to a \
+peak of 1. Each row's threshold or confidence is chosen on the development pieces. The tracker's \
+other settings come from four MAPS corpora, and were not chosen again for other dictionaries.
 
 F is by frame, pooled over pieces, and offsets include the sustain pedal. note_f_test_pct asks \
 for the pitch and an onset within 50 ms; under the paper's threshold a note is a run of frames. \
@@ -31,7 +32,7 @@ is equation 4 after the last iteration, for the solvers that lower it with hit's
 _ABLATION = """\
 Piano: what each step contributes
 
-Each row changes one thing in self_trained, at the first seed, and chooses the threshold again on \
+Each row changes one thing in self_trained, at the first seed, and chooses the confidence again on \
 the development pieces. change_pct is what that does to the frame F on the test pieces. Choose \
 settings by f_development_pct alone.
 """
@@ -54,7 +55,6 @@ def compare(
     table: Output,
     protocol: Output,
     rows: list[dict],
-    pieces: list[str],
     atoms: int,
 ) -> None:
     frame = _gathered(scores, rows)
@@ -62,7 +62,8 @@ def compare(
     methods = frame.groupby(["method", "role"], sort=False)
     means, test_f = methods.mean(), methods["f_test_pct"]
     means.insert(1, "spread_pct", test_f.max() - test_f.min())
-    development, test = map(len, split(pieces))
+    is_test = pd.read_csv(scores[0], sep="\t")["is_test"]
+    development, test = sum(~is_test), sum(is_test)
     text = _COMPARISON.format(
         atoms=atoms, development=development, test=test, seeds=methods.size().max()
     )
@@ -87,10 +88,21 @@ def robustness(
     _publish(_gathered(scores, rows).drop(columns="final_cost"), table, text, protocol)
 
 
+def _pooled(path: Path) -> dict[str, float]:
+    pieces = pd.read_csv(path, sep="\t")
+    test, development = pieces[pieces["is_test"]], pieces[~pieces["is_test"]]
+    counts = {
+        "f_test_pct": test[COUNTS["frame"]],
+        "f_development_pct": development[COUNTS["frame"]],
+        "note_f_test_pct": test[COUNTS["note"]],
+    }
+    same = pieces.iloc[0].reindex(["threshold_db", "confidence", "final_cost"]).astype(float)
+    return {name: float(f_measure(each.sum())) for name, each in counts.items()} | dict(same)
+
+
 def _gathered(scores: list[Path], rows: list[dict]) -> pd.DataFrame:
-    """Each file's one row, after its labels."""
-    found = pd.concat([pd.read_csv(path, sep="\t") for path in scores], ignore_index=True)
-    return pd.DataFrame(rows).join(found)
+    """A row for each file, after its labels."""
+    return pd.DataFrame(rows).join(pd.DataFrame(map(_pooled, scores)))
 
 
 def _publish(frame: pd.DataFrame, table: Path, text: str, protocol: Path) -> None:

@@ -1,0 +1,1 @@
+"""The target `replicate`: the claims and the transcriber on four pianos."""
