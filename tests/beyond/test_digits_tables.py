@@ -8,7 +8,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sparsenmf.data.demo import demo_digits
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.digits.beyond.jobs import CANDIDATE, ablate, compare
+from sparsenmf.experiments.digits.beyond.methods import PooledParts
 from sparsenmf.experiments.digits.beyond.rank import compare_ranks
+from sparsenmf.experiments.digits.beyond.standard import read_rows, score_split
 from sparsenmf.experiments.digits.draws import Draws, split
 from sparsenmf.experiments.digits.scoring import classify
 from sparsenmf.experiments.digits.solving import factorize_runs
@@ -123,3 +125,12 @@ def test_the_rank_table_marks_the_choice_and_the_best(paths, comparison):
 def test_ranks_that_the_images_cannot_have_are_refused(paths):
     with pytest.raises(InputError, match=r"beyond\.digits\.ranks is above 64"):
         table_of(compare_ranks, paths, errors=[], ranks=[])
+
+
+def test_the_standard_split_is_read_so_that_raw_pixels_err_as_published(real_data):
+    train, test = (read_rows(real_data / f"usps_standard/zip.{n}.RData") for n in ("train", "test"))
+    assert (len(train), len(test)) == (7291, 2007)
+    quick = PooledParts(parts=4, patch_side=3, patches=1000, max_atoms=1, threshold=0.9, grid=1)
+    raw = score_split(train, test, quick, 1.0, 0).set_index("method").loc["raw_pixels"]
+    assert round(raw["error_pct"], 2) == 5.63
+    assert raw["error_low_pct"] < 5.63 < raw["error_high_pct"]

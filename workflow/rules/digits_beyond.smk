@@ -71,3 +71,28 @@ rule beyond_rank:
         "sparsenmf-job experiments.digits.beyond.rank:compare_ranks --images {input.images:q} "
         "--splits {input.splits:q} --errors {input.errors:q} --table {output.table:q} "
         "--protocol {output.protocol:q} --settings {params.settings:q} &> {log:q}"
+
+
+rule beyond_digits_standard:
+    """The method and its controls on the standard split, which chose none of their settings."""
+    input:
+        sources=expand(rules.fetch.output.target, file=DIGITS.standard_split),
+    output:
+        table=f"{OUT}/tables/beyond_digits_standard.tsv",
+        protocol=f"{OUT}/tables/beyond_digits_standard.txt",
+    log:
+        f"{OUT}/logs/beyond_digits_standard.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((800, 0), (10, 0)),
+    params:
+        settings=settings(
+            method=RUN.settings["beyond"]["digits"]["method"],
+            blur_sigma=DIGITS.settings["controls"]["blur_sigma"],
+            seed=DIGITS.settings["seed"],
+        ),
+    shell:
+        "sparsenmf-job experiments.digits.beyond.standard:compare --sources {input.sources:q} "
+        "--table {output.table:q} --protocol {output.protocol:q} --settings {params.settings:q} "
+        "&> {log:q}"

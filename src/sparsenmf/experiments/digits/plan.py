@@ -60,6 +60,7 @@ class Cell(NamedTuple):
 class Plan(Reproduction):
     default_edition = "usps"
     measured = "digits_runs"
+    standard_split = ("usps_standard/zip.train.RData", "usps_standard/zip.test.RData")
     variable = r"digits\.(\w+_sparseness|normalize)"
 
     def __init__(self, name: str, run: Run) -> None:
@@ -206,7 +207,8 @@ class Plan(Reproduction):
             self.measure("digits_timings.tsv", "digits_traces.tsv")
             self.tables.append("digits_times")
             self.figures += ["digits_cost_time", "digits_error_time"]
-        beyond = ("beyond_digits", "beyond_digits_ablation", "beyond_rank")
+        beyond = ["beyond_digits_standard"] if self.edition == "usps" else []
+        beyond += ["beyond_digits", "beyond_digits_ablation", "beyond_rank"]
         self.targets = {
             "data": self.downloads,
             "preprocess": [f"{self.base.tree}/digits/splits.npz"],

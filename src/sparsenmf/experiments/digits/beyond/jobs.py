@@ -81,8 +81,8 @@ def compare(
     roles = {CANDIDATE: "candidate", "paper_multiplicative": "paper"}
     rows = [
         {"method": name, "role": roles.get(name, "control")}
-        | {"error_pct": _pct(each), "first_run_pct": _pct(each[0])}
-        | _excess(wrong, name, draws.test)
+        | {"error_pct": percent(each), "first_run_pct": percent(each[0])}
+        | excess(wrong, name, draws.test)
         for name, each in wrong.items()
     ]
     write_tsv(pd.DataFrame(rows), table)
@@ -113,18 +113,18 @@ def ablate(
                 [mistakes(features, labels, np.delete(everything, out), out) for out in held_out]
             )
             print(f"{name}: {wrong[name].sum()} mistakes")
-            error = {"training_error_pct": _pct(wrong[name])}
-            rows.append({"method": name, "kind": kind, **error, **_excess(wrong, name, everything)})
+            error = {"training_error_pct": percent(wrong[name])}
+            rows.append({"method": name, "kind": kind, **error, **excess(wrong, name, everything)})
     write_tsv(pd.DataFrame(rows), table)
     text = _ABLATION.format(candidate=CANDIDATE, folds=folds, images=len(known))
     protocol.write_text(text, encoding="utf-8")
 
 
-def _pct(wrong: np.ndarray) -> float:
+def percent(wrong: np.ndarray) -> float:
     return round(100 * float(wrong.mean()), 3)
 
 
-def _excess(wrong: dict[str, np.ndarray], name: str, images: np.ndarray) -> dict[str, float]:
+def excess(wrong: dict[str, np.ndarray], name: str, images: np.ndarray) -> dict[str, float]:
     if name == CANDIDATE:
         return {}
     difference = paired_difference(wrong[name], wrong[CANDIDATE], images)
