@@ -139,3 +139,12 @@ def test_no_win_rests_on_the_pace_of_a_core(played, pace, seconds, outcome):
     timed = {"clock": "seconds", "datasets": datasets}
     pairs = rematch(played, SPECTRA, result(pace, seconds), result(1, 1), **timed)
     assert set(pairs["outcome"]) == {outcome}
+
+
+@pytest.mark.parametrize("solvers", [["harmonic"], ["sklearn_cd"]], ids=["nobody", "no rival"])
+def test_a_contest_with_too_few_results_still_has_a_page(tmp_path, solvers):
+    section = {"solvers": solvers, "candidates": solvers, "datasets": ["demo_digits"], "seeds": 1}
+    played = Played(tmp_path, section | {"budget": {"iterations": 1}, "cost": "kl"})
+    assert played.table("pairs").empty
+    assert played.table("leaderboard").empty == (solvers == ["harmonic"])
+    assert "There is no problem that both it and a rival finished" in played.page()

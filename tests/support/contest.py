@@ -57,3 +57,13 @@ class Played:
 
     def table(self, name):
         return read_table(self.out / f"{name}.tsv")
+
+    def page(self):
+        pictures = [self.folder / file for file in self.plan.figure_files]
+        (self.out / "figures").mkdir()
+        reporting.draw(self.results, self.stored, pictures, self.about)
+        record, page = self.out / "run.json", self.out / "report.html"
+        record.write_text(json.dumps({"contest": self.about, "commit": None}))
+        files = [page, page.with_name("headline.txt")]
+        reporting.write_page(self.results, [record, *self.tables, *pictures], files)
+        return page.read_text("utf-8")

@@ -11,6 +11,8 @@ PROBLEMS = f"{COMPARE.out}/problems/{{dataset,{any_of(COMPARE.datasets)}}}"
 COMPARE_LOGS = f"{BASE}/logs/compare"
 CELL_OF = lambda w: COMPARE.parse_cell(w.solver, w.cell)
 DATASET_OF = lambda w: COMPARE.stored(CELL_OF(w).dataset)
+# For `snakemake --report`, which shows each result in one format.
+IN_REPORT = lambda path: report(path, category="Compare") if path[-3:] in ("png", "tsv") else path
 
 
 rule compare_dataset:
@@ -163,7 +165,7 @@ rule compare_tables:
     input:
         results=lambda w: COMPARE.results(),
     output:
-        files=COMPARE.table_files,
+        files=list(map(IN_REPORT, COMPARE.table_files)),
     log:
         f"{COMPARE_LOGS}/tables.log",
     conda:
@@ -183,7 +185,7 @@ rule compare_figures:
         results=lambda w: COMPARE.results(),
         datasets=list(map(COMPARE.stored, COMPARE.datasets)),
     output:
-        files=COMPARE.figure_files,
+        files=list(map(IN_REPORT, COMPARE.figure_files)),
     log:
         f"{COMPARE_LOGS}/figures.log",
     conda:

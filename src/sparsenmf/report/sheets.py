@@ -1,5 +1,6 @@
 """A table of figures with their intervals, for a page and for LaTeX."""
 
+import re
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
@@ -29,7 +30,7 @@ def _latex_entry(entry: Entry) -> str:
     parts = [rf"\textbf{{{text}}}" if entry.is_bold else text]
     parts += [rf"{{\scriptsize$\pm${latex_text(entry.spread)}}}"] * bool(entry.spread)
     parts += [rf"{{\scriptsize({latex_text(entry.note)})}}"] * bool(entry.note)
-    return r"\,".join(parts)
+    return re.sub(r"(?<=\d)e\$-\$(\d+)", r"$\\cdot10^{-\1}$", r"\,".join(parts))
 
 
 def as_latex(sheet: Sheet) -> str:

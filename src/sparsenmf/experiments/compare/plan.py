@@ -1,20 +1,20 @@
 """Who meets whom on what. Only `check` opens a file, and only the contest's summaries call it."""
 
-import hashlib
-import json
 import re
 from itertools import product
 from math import prod
 from pathlib import Path
 
-from sparsenmf.errors import InputError, unknown_name
-from sparsenmf.experiments.compare.catalog import Entry, Form, entries
+from sparsenmf.errors import InputError
+from sparsenmf.experiments.compare.catalog import Form, entries
 from sparsenmf.experiments.compare.cells import CELL, FIRST_TUNING_SEED, PLAIN, TUNED, Cell
+from sparsenmf.experiments.compare.checks import check_grid, checked_form
+from sparsenmf.experiments.compare.grids import points_of
 from sparsenmf.experiments.compare.metrics import cost_metric, find_metric, metric_names
 from sparsenmf.pipeline.experiment import Experiment
 from sparsenmf.pipeline.peers import find_solver_or_peer
 from sparsenmf.pipeline.run import DOWNLOADS, Run
-from sparsenmf.pipeline.settings import Settings, from_text
+from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Setup
 from sparsenmf.pipeline.stamps import DataPath
 
@@ -23,7 +23,6 @@ _FORMATS = ("png", "pdf")
 _COUNTS = ("iterations", "outer")  # the options that say when a solver stops
 _ENDLESS = 1_000_000
 _MOST_RULE_CELLS = 10**8  # a rule gets its data as a dense file
-_MOST_POINTS = 200
 _NAMES_BESIDE = re.compile(r"(features|genes|barcodes)\.(tsv|txt)(\.gz)?$", re.IGNORECASE)
 
 
@@ -69,50 +68,16 @@ class Plan(Experiment):
             find_metric(metric)
         for solver in section["tune"].keys() - set(self.solvers):
             raise InputError(f"compare.tune has a grid for {solver}. Add it to compare.solvers.")
-        for solver in self.solvers:
-            self._check_solver(solver)
-        forms = {name: self._checked_form(entry) for name, entry in self.datasets.items()}
-        self.forms = forms
-
-    def _check_solver(self, name: str) -> None:
-        solver, is_rule = self.run.methods.solver_of[name], self.is_rule(name)
-        try:
-            is_rule or find_solver_or_peer(solver)
-        except InputError as error:
-            self._broken[name] = str(error)
-            return
-        known = [*self.run.methods[name].options]
-        if is_rule:  # it has the options that the config gives it or that its file quotes
-            rule = self.run.root / "workflow" / "solvers" / f"{solver}.smk"
-            known += re.findall(r"""(?:get\(|\[)\s*["'](\w+)["']""", rule.read_text("utf-8"))
-        grid = self.settings["tune"].get(name, {})
-        try:
-            for option in (option for option in grid if option not in known):
-                raise unknown_name(f"{solver} option", option, set(known))
-            if (size := prod(map(len, grid.values()))) > _MOST_POINTS:
-                raise InputError(f"The grid has {size:,} points. Try at most {_MOST_POINTS}.")
-            for values in self.grid(name).values():
-                self.run.methods.varied(name, values)
-        except InputError as error:
-            raise InputError(f"In compare.tune.{name}: {error}") from error
-
-    def _checked_form(self, entry: Entry) -> Form:
-        try:
-            form = entry.form or _read_form(entry)
-            features, samples = form.shape
-            if (rank := max(entry.ranks or [form.rank])) > min(form.shape):
-                raise InputError(
-                    f"Rank {rank} is impossible for {features:,} features and {samples:,} "
-                    f"samples. Give `ranks` from 1 to {min(form.shape):,}."
-                )
-            cost = self.settings["cost"]
-            if (cost == "itakura_saito" and form.has_zeros) or (
-                cost == "beta_half" and form.is_sparse
-            ):
-                raise InputError(f"Its zeros rule out the cost {cost}. Set compare.cost to kl.")
-        except InputError as error:
-            raise InputError(f"In the data set {entry.name}: {error}") from error
-        return form
+        for name in self.solvers:
+            try:
+                self.is_rule(name) or find_solver_or_peer(self.run.methods.solver_of[name])
+            except InputError as error:
+                self._broken[name] = str(error)
+            else:
+                check_grid(self.run, name, section["tune"].get(name, {}))
+        self.forms = {
+            name: checked_form(its, section["cost"]) for name, its in self.datasets.items()
+        }
 
     @property
     def tune_by(self) -> str:
@@ -136,15 +101,7 @@ class Plan(Experiment):
         return {"seconds": self.datasets[dataset].seconds}
 
     def grid(self, solver: str) -> dict[str, Settings]:
-        """The values at each point. A point's name follows from them, so a grid can grow."""
-        lists = self.settings["tune"].get(solver)
-        points = [
-            dict(zip(lists, map(from_text, values), strict=True))
-            for values in (product(*lists.values()) if lists else ())
-        ]
-        texts = (json.dumps(point, sort_keys=True, default=str).encode() for point in points)
-        names = (f"grid-{hashlib.sha256(text).hexdigest()[:10]}" for text in texts)
-        return dict(zip(names, points, strict=True))
+        return points_of(self.settings["tune"].get(solver, {}))
 
     def options(self, solver: str, dataset: str, values: Settings) -> Settings:
         """The budget says when to stop. Only a preset or a grid can ask for fewer iterations."""
@@ -257,7 +214,8 @@ class Plan(Experiment):
     def files(self, dataset: str) -> list[DataPath]:
         paths = list(self.datasets[dataset].files.values())
         if paths and ".mtx" in Path(paths[0]).name.lower():
-            paths += sorted(str(p) for p in Path(paths[0]).parent.glob("*") if _is_names(p))
+            beside = map(str, Path(paths[0]).parent.glob("*"))
+            paths += sorted(filter(_NAMES_BESIDE.search, beside))
         return list(map(DataPath, paths))
 
     def downloads(self, dataset: str) -> list[str]:
@@ -314,21 +272,3 @@ class Plan(Experiment):
             "budget": next(iter(self.budget(name).values())),
             "obstacles": {solver: found for solver, found in obstacles.items() if found},
         }
-
-
-def _is_names(path: Path) -> bool:
-    return bool(_NAMES_BESIDE.search(path.name))
-
-
-def _read_form(entry: Entry) -> Form:
-    """The usual rank is the number of true atoms, or else of classes."""
-    from sparsenmf.experiments.compare.sources import read
-
-    data = read({key: Path(path) for key, path in entry.files.items()}, **entry.reading)
-    form = Form(data.matrix.shape, data.is_sparse, data.has_zeros)
-    rank = min(form.rank, max(min(form.shape) // 2, 1))
-    if data.true_atoms is not None:
-        rank = data.true_atoms.shape[1]
-    elif data.labels is not None:
-        rank = len(set(data.labels))
-    return form._replace(rank=rank)

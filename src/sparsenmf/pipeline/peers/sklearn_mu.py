@@ -10,6 +10,9 @@ from sparsenmf.solvers import Count, NonNegative
 COST = "beta"
 SPARSE = "native"
 
+# scikit-learn lets entries shrink for ever, until a division overflows and the factors are NaN.
+_NEGLIGIBLE = 1e-18
+
 
 def solve(
     data: Any,
@@ -30,6 +33,6 @@ def solve(
     for _ in range(iterations):
         _multiplicative_update_w(samples, weights, atoms, beta, activation_l1, activation_l2, 1.0)
         _multiplicative_update_h(samples, weights, atoms, beta, dictionary_l1, dictionary_l2, 1.0)
-        if beta == 1:
-            atoms[atoms < np.finfo(np.float64).eps] = 0
+        atoms[atoms < (np.finfo(np.float64).eps if beta == 1 else _NEGLIGIBLE)] = 0
+        weights[weights < _NEGLIGIBLE] = 0
         yield

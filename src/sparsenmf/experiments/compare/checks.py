@@ -1,0 +1,60 @@
+"""Name a fault in a grid or a data set before any job starts."""
+
+import re
+from math import prod
+from pathlib import Path
+
+from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.experiments.compare.catalog import Entry, Form
+from sparsenmf.experiments.compare.grids import points_of
+from sparsenmf.pipeline.run import Run
+
+_MOST_POINTS = 200
+
+
+def check_grid(run: Run, name: str, grid: dict[str, list]) -> None:
+    method = run.methods[name]
+    known = set(method.options)
+    if method.is_rule:  # it has the options that the config gives it or that its file quotes
+        rule = run.root / "workflow" / "solvers" / f"{method.solver}.smk"
+        known |= {*re.findall(r"""(?:get\(|\[)\s*["'](\w+)["']""", rule.read_text("utf-8"))}
+    try:
+        for option in (option for option in grid if option not in known):
+            raise unknown_name(f"{method.solver} option", option, known)
+        if (size := prod(map(len, grid.values()))) > _MOST_POINTS:
+            raise InputError(f"The grid has {size:,} points. Try at most {_MOST_POINTS}.")
+        for values in points_of(grid).values():
+            run.methods.varied(name, values)
+    except InputError as error:
+        raise InputError(f"In compare.tune.{name}: {error}") from error
+
+
+def checked_form(entry: Entry, cost: str) -> Form:
+    """A user's files are read whole, as their job will read them."""
+    try:
+        form = entry.form or _read_form(entry)
+        features, samples = form.shape
+        if (rank := max(entry.ranks or [form.rank])) > min(form.shape):
+            raise InputError(
+                f"Rank {rank} is impossible for {features:,} features and {samples:,} samples. "
+                f"Give `ranks` from 1 to {min(form.shape):,}."
+            )
+        if (cost == "itakura_saito" and form.has_zeros) or (cost == "beta_half" and form.is_sparse):
+            raise InputError(f"Its zeros rule out the cost {cost}. Set compare.cost to kl.")
+    except InputError as error:
+        raise InputError(f"In the data set {entry.name}: {error}") from error
+    return form
+
+
+def _read_form(entry: Entry) -> Form:
+    """The usual rank is the number of true atoms, or else of classes."""
+    from sparsenmf.experiments.compare.sources import read
+
+    data = read({key: Path(path) for key, path in entry.files.items()}, **entry.reading)
+    form = Form(data.matrix.shape, data.is_sparse, data.has_zeros)
+    rank = min(form.rank, max(min(form.shape) // 2, 1))
+    if data.true_atoms is not None:
+        rank = data.true_atoms.shape[1]
+    elif data.labels is not None:
+        rank = len(set(data.labels))
+    return form._replace(rank=rank)
