@@ -38,7 +38,7 @@ def as_latex(sheet: Sheet) -> str:
     width = ceil(len(sheet.columns) / ceil(len(sheet.columns) / sheet.widest))
     lines = [
         r"\begin{table*}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.15}",
         rf"\caption{{{latex_text(sheet.caption)}}}",
         rf"\label{{tab:{sheet.name}}}\smallskip",
         rf"\begin{{tabular}}{{l{'r' * width}}}",

@@ -1,6 +1,7 @@
 """The tables as a paper would print them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import floor, log10
 from typing import Any
 
@@ -60,7 +61,7 @@ class Sheets:
                 "start, capped at the budget; brackets count the starts that got there."
             )
         columns = {metric.label: (problem, metric) for metric in shown or [self._cost]}
-        return self._sheet(f"{problem.dataset}-{problem.rank}", subject, columns)
+        return replace(self._sheet(f"{problem.dataset}-{problem.rank}", subject, columns), widest=4)
 
     def ranking(self) -> Sheet:
         contest, rows = self._contest, rows_of(self._tables["ranking"])
