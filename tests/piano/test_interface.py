@@ -91,3 +91,9 @@ def test_bad_audio_or_options_are_named(arguments, options, message):
 def test_rows_that_are_no_notes_are_named(estimate, message):
     with pytest.raises(sparsenmf.InputError, match=message):
         sparsenmf.score(ROWS, estimate)
+
+
+def test_a_dictionary_never_replaces_a_recording(tmp_path):
+    soundfile.write(file := tmp_path / "a.wav", AUDIO, RATE)
+    with pytest.raises(sparsenmf.InputError, match="elsewhere"):
+        sparsenmf.transcribe(file, save_dictionary=str(file))

@@ -33,6 +33,18 @@ def test_a_piece_is_on_one_side_of_the_split_in_every_corpus():
     assert trees[1] not in piano.corpora.teachers(held_out=trees[1])
 
 
+@pytest.mark.parametrize("changes", [{"more_corpora": ["SptkBGCl"]}, {"edition": "official"}])
+def test_no_other_config_tests_on_a_piece_that_chose_the_settings(changes):
+    def sides(piano):
+        trees = piano.corpora.teachers()
+        development = {name for tree in trees for name in piano.corpora.development(tree)}
+        return development, {name for tree in trees for name in piano.names(tree)} - development
+
+    chose, _ = sides(planned_run().experiments["piano"])
+    _, tested = sides(planned_run({"run": "other", "piano": changes}).experiments["piano"])
+    assert tested and not chose & tested
+
+
 def test_named_pieces_pick_from_each_corpus_and_one_piece_cannot_be_split():
     piano = planned_run({"piano": {"pieces": ["ty_mai"]}}).experiments["piano"]
     assert list(piano.corpora) == ["ENSTDkCl", "ENSTDkAm"]

@@ -72,6 +72,8 @@ def transcribe(  # type: ignore[misc]
     given: Any = [audio] if is_one else audio
     with TemporaryDirectory() as folder:
         paths = [_as_file(each, rate, Path(folder, f"{n}.wav")) for n, each in enumerate(given)]
+        if save_dictionary:
+            _check_target(Path(save_dictionary), paths)
         check_recordings(paths)
         recordings = [transcription.listen(path, tuning) for path in paths]
     atoms = atoms or transcription.learn_atoms(recordings, seed, _quiet)
@@ -112,6 +114,11 @@ def _quiet(share: float) -> None:
 def _check_number(name: str, value: object, limits: tuple[float, float]) -> None:
     if not isinstance(value, Real) or not limits[0] <= float(value) <= limits[1]:
         raise InputError(f"{name} is {value!r}. Give a number from {limits[0]:,} to {limits[1]:,}.")
+
+
+def _check_target(target: Path, recordings: list[Path]) -> None:
+    if target.is_dir() or target.resolve() in map(Path.resolve, recordings):
+        raise InputError(f"{target} is a folder or a recording. Save the dictionary elsewhere.")
 
 
 def _as_file(audio: Any, rate: Any, spare: Path) -> Path:

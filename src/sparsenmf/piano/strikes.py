@@ -1,7 +1,7 @@
 """Find where hammers strike: each peak of a key's attack, with the chance that it is a note.
 
-The chance is a logistic function of eight cues. Its weights come from the development pieces of
-four MAPS corpora, by the fit that `snakemake transcription` repeats.
+The chance is a logistic function of eight cues. Its weights were fitted on the development pieces
+of four MAPS corpora: see docs/beyond-piano.md.
 """
 
 from collections.abc import Mapping

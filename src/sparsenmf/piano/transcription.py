@@ -63,7 +63,7 @@ def save_atoms(atoms: Atoms | None, path: Path) -> int:
     if atoms is None:
         raise InputError(
             "The audio holds no tones, so there are no atoms to save. Give a recording with "
-            "notes, or leave out --save-dictionary."
+            "notes, or save no dictionary."
         )
     save_arrays(path, **atoms._asdict())
     return len(atoms.pitches)

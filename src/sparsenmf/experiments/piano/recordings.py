@@ -14,7 +14,8 @@ from sparsenmf.pipeline.setups import file_name
 from sparsenmf.pipeline.stamps import DataPath
 
 ARCHIVE = f"{DOWNLOADS}/official/ENSTDkCl.zip"
-PAPERS_CORPUS = "ENSTDkCl"
+MAPS_CORPORA = ("ENSTDkCl", "ENSTDkAm", "AkPnBsdf", "SptkBGCl")
+PAPERS_CORPUS = MAPS_CORPORA[0]
 _SCALE = "maps/MAPS_ISOL_CH0.1_F_ENSTDkCl"
 _DEMO_PIECES = 3
 

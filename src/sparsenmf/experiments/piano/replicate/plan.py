@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from sparsenmf.errors import InputError
-from sparsenmf.experiments.piano.recordings import PAPERS_CORPUS, compact_corpus
+from sparsenmf.experiments.piano.recordings import MAPS_CORPORA, PAPERS_CORPUS, compact_corpus
 from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Setup
 
@@ -50,10 +50,15 @@ class Corpora(dict[str, Corpus]):
         ]
 
     def development(self, tree: str) -> list[str]:
-        """The development pieces of one setup."""
-        chosen = development_pieces(self._piano.names(each.setup.tree) for each in self.values())
-        names = self._piano.names(tree)
+        """The development pieces of one setup. MAPS keeps the split that chose our settings."""
+        piano = self._piano
+        shipped = MAPS_CORPORA if PAPERS_CORPUS in self else ()
+        whole = [compact_corpus(name, "all", piano.run.manifest).pieces for name in shipped]
+        names = piano.names(tree)
+        chosen = development_pieces([*whole, names])
         if not 0 < len(chosen.intersection(names)) < len(names):
+            chosen = development_pieces([names])  # a few pieces, all from one side
+        if len(names) < 2:
             raise InputError(
                 "Transcription needs a piano piece for development and another for testing, in "
                 "each corpus. Give more in piano.pieces, or leave piano out of `papers`."
@@ -79,7 +84,7 @@ class Corpora(dict[str, Corpus]):
         for name, (_, heard) in self.items():
             files = {"self_trained": beyond.self_trained(heard, seed, "fixed_tracker")}
             if len(self) > 1:
-                files["self_trained, piano held out"] = f"{heard.tree}/beyond/held_out.tsv"
+                files["self_trained, corpus held out"] = f"{heard.tree}/beyond/held_out.tsv"
             files["hit"] = beyond.solver(heard, "hit", seed, "threshold")
             files["hit + tracker"] = beyond.solver(heard, "hit", seed, "tracker")
             rows += [(file, {"corpus": name, "method": method}) for method, file in files.items()]

@@ -10,7 +10,7 @@ from sparsenmf.experiments.piano.report import Report
 from sparsenmf.files import write_tsv
 from sparsenmf.pipeline.stamps import Output
 from sparsenmf.report import names
-from sparsenmf.report.claims import claims_table, comparisons_table, judge_paper
+from sparsenmf.report.claims import Judgement, claims_table, comparisons_table, judge_paper
 from sparsenmf.report.estimates import Cells, mean_of_groups
 from sparsenmf.report.paper import Frames
 from sparsenmf.report.tables import read_tables, summarise
@@ -33,6 +33,14 @@ def pool(scores: dict[str, Cells], pieces: dict[str, list[str]]) -> Cells:
     )
 
 
+def _outlook(judged: Judgement) -> tuple[float | None, str]:
+    """For an open claim: the pieces or seeds that would settle it soonest, and which way."""
+    if judged.verdict != INCONCLUSIVE or judged.note:
+        return None, ""
+    verdict, units = min(units_needed(judged.rule).items(), key=lambda side: side[1])
+    return units, verdict
+
+
 def replication_tables(paper: Report, frames: Frames) -> list[pd.DataFrame]:
     """The verdicts, the comparisons behind them, and Table 1, each with a column `corpus`."""
     counts = dict(list(frames["replication_counts"].groupby("corpus", sort=False)))
@@ -47,19 +55,14 @@ def replication_tables(paper: Report, frames: Frames) -> list[pd.DataFrame]:
     for name, judgements in judged.items():
         remarks = []
         for place, number in enumerate(one.claim.number for one in judgements):
-            remarks.append("It is the same on every corpus." * (number in _USES_NO_CORPUS))
+            remarks.append("Measured once, and not on each corpus." * (number in _USES_NO_CORPUS))
             if number in _NEEDS_ISOLATED_NOTES and name != own:
                 remarks[-1] = f"Only {own} has isolated notes."
                 if name == POOLED:
                     judgements[place] = judged[own][place]
         claims = claims_table(judgements)[["number", "verdict", *_COLUMNS, "note"]]
-        needed = [
-            min(units_needed(one.rule).values())
-            if one.verdict == INCONCLUSIVE and not one.note
-            else None
-            for one in judgements
-        ]
-        claims = claims.assign(pairs_needed=pd.Series(needed, dtype=float), remark=remarks)
+        outlook = pd.DataFrame(map(_outlook, judgements), columns=["pairs_needed", "leans_to"])
+        claims = claims.join(outlook).assign(remark=remarks)
         cells = summarise(scores[name], paper.keys, "pieces", ["f_pct", "low_pct", "high_pct"])
         tables = claims, comparisons_table(judgements), paper.in_order(cells).round(3)
         for table in tables:

@@ -56,7 +56,7 @@ def _development(saliences: list[Path], truths: list[Path], names: list[str]) ->
 
 
 def refit(saliences: list[Path], truths: list[Path], table: Output, development: list[str]) -> None:
-    """The shipped weights taught the atoms behind these saliences, so the two differ a little."""
+    """The shipped weights taught the atoms behind these saliences, so this is the next round."""
     fitted = fit_weights(_development(saliences, truths, development))
     write_tsv(
         pd.DataFrame({"shipped": WEIGHTS, "refitted": fitted}).reset_index(names="cue"), table
