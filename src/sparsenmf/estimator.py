@@ -18,13 +18,14 @@ from sparsenmf.core import advice, scikit_learn_terms
 from sparsenmf.core.checks import checked_count, checked_matrix
 from sparsenmf.core.defaults import Choice, choose_solver, encoding_options
 from sparsenmf.core.encoding import encode_problem
+from sparsenmf.core.frames import aligned_weights
 from sparsenmf.core.problem import Problem, checked_problem, checked_weights
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.starts import STARTS, flat_activations
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import find_solver, solver_names, working_solvers
 from sparsenmf.solvers.cpu.blocks import using_threads
-from sparsenmf.solvers.loops.costs import beta_name
+from sparsenmf.solvers.loops.costs import beta_name, is_sparse
 
 _INITS = (*STARTS, "custom")
 _FLOATS = [np.float64, np.float32]
@@ -209,6 +210,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return -squares / (problem.total_weight() or 1)
 
     def _fit(self, X: Any, W: Any, H: Any, weights: Any) -> np.ndarray:
+        if not isinstance(self.init, str | None):
+            raise InputError(
+                "init takes a name. To start from arrays, set init='custom' and call "
+                "fit(X, H=...). W may join H."
+            )
         if self.init is not None and self.init not in _INITS:
             raise unknown_name("init", self.init, _INITS)
         if self.init == "custom" and H is None:
@@ -324,12 +330,17 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _checked(self, X: Any, weights: Any, reset: bool) -> tuple[Problem, np.dtype]:
         """The problem, with samples as columns, and the type of the results."""
         missing, mask = self._setting("missing"), None
+        weights = aligned_weights(weights, X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask
             X, mask = X.filled(0), np.ma.getmaskarray(X)
-        finite = "allow-nan" if missing != "error" else True
         X = validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=finite
+            self, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite="allow-nan"
         )
+        if missing == "error" and np.isnan((X.data if is_sparse(X) else X).min(initial=0)):
+            raise InputError(
+                "Input X contains NaN. Fill or remove those cells, or leave them out of the fit "
+                "with NMF(missing='ignore')."
+            )
         check_non_negative(X, "NMF (input X)")
         data = X.T if mask is None else np.ma.array(X.T, mask=mask.T)
         weights = None if weights is None else checked_weights(weights, X.shape).T

@@ -98,6 +98,28 @@ def test_a_dictionary_is_applied_under_the_cost_that_it_was_learnt_with():
     assert fitted("same.npz --dictionary out --solver kl", "applied").solver == "kl"
 
 
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_a_plain_npz_is_a_dictionary(form):
+    atoms = form(TABLE.values[:, :3])
+    (np.savez if form is np.asarray else scipy.sparse.save_npz)("atoms.npz", atoms)
+    assert_near(fitted("counts.csv --dictionary atoms.npz").activations[:, :3], np.eye(3), 1e-4)
+
+
+@pytest.mark.parametrize("flag", ["--dictionary", "--rank 2 --weights"])
+def test_a_companion_s_fault_names_a_fix_that_works(flag, capsys):
+    table = TABLE.set_axis(400 + 5 * np.arange(16))
+    np.save("data.npy", table)
+    np.savez("two.npz", a=table, b=table)
+    table.to_csv("axis.csv", index_label="nm")
+    table.mask(GAPS).to_csv("holed.csv")
+    for name, fix in {"two.npz": "its own", "axis.csv": "headed id", "holed.csv": "row"}.items():
+        assert main(f"factorize data.npy {flag} {name} --out out".split()) == 1
+        message = capsys.readouterr().err
+        assert name in message and fix in message and " --" not in message
+    table.to_csv("axis.csv", index_label="id")
+    assert len(fitted(f"data.npy {flag} axis.csv").dictionary) == 16
+
+
 def test_a_table_of_atoms_keeps_their_names():
     TABLE.iloc[:, :3].to_csv("atoms.csv")
     fitted("counts.csv --dictionary atoms.csv")
@@ -113,6 +135,7 @@ def test_a_table_of_atoms_keeps_their_names():
         ("turned.npy --dictionary atoms.csv", "have 16 features, and a sample has 30"),
         ("counts.csv --dictionary atoms.csv --restarts 2", "restarts would all end alike"),
         ("counts.csv --dictionary atoms.csv --iterations 2", "would have no effect"),
+        ("counts.csv --dictionary atoms.csv --beta 1 --iterations 2", "would have no effect"),
         ("counts.csv --dictionary absent.npz", "absent.npz"),
         ("counts.csv --rank 2 --weights turned.npy", "turned.npy"),
         ("counts.csv --rank 2 --weights short.csv", "short.csv lacks names"),

@@ -57,3 +57,22 @@ def test_the_estimator_keeps_activation_sparseness_or_says_why_not():
     model.set_params(constraint=1, activation_sparseness=0.3)
     with pytest.warns(UserWarning, match="Use constraint=3"):
         model.fit_transform(DIGITS.T)
+
+
+def test_an_idle_sparseness_warns_beside_one_that_acts():
+    with pytest.warns(UserWarning, match="activation_sparseness has no effect under constraint=2"):
+        NMF(
+            6, constraint=2, dictionary_sparseness=0.6, activation_sparseness=0.95, random_state=0
+        ).fit(DIGITS.T)
+
+
+def test_a_result_s_own_options_can_be_passed_again_without_a_warning():
+    first = factorize(DIGITS, 8, "scwa")
+    np.testing.assert_array_equal(factorize(DIGITS, 8, "scwa", **first.options).costs, first.costs)
+
+
+def test_atoms_that_a_penalty_empties_are_counted():
+    blocks = np.kron(np.diag([10, 10, 0.1]), np.ones((5, 8)))
+    with pytest.warns(UserWarning, match="1 of the 3 atoms ended empty"):
+        factorize(blocks, 3, start="nndsvd", dictionary_l1=1, activation_l1=1)
+    factorize(blocks, 3, start="nndsvd", dictionary_l1=0.01, activation_l1=0.01)

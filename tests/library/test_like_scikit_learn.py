@@ -67,6 +67,27 @@ def test_both_end_at_the_same_minimum(settings):
     assert reached < 1.005 * objective(theirs.fit_transform(X), theirs.components_, **settings)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_l1_keeps_the_atoms_of_the_default_start(seed):
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.full(1000, 0.02), 10)
+    texts = rng.multinomial(40, topics[rng.integers(10, size=600)]).astype(float)
+    texts /= np.linalg.norm(texts, axis=1, keepdims=True)
+    found = []
+    for kind in (NMF, decomposition.NMF):
+        model = kind(10, alpha_W=2e-4, l1_ratio=1, random_state=seed)
+        W, H = model.fit_transform(texts), model.components_
+        assert H.any(axis=1).all()
+        found.append(np.sum((texts - W @ H) ** 2) / 2 + 2e-4 * (1000 * W.sum() + 600 * H.sum()))
+    assert found[0] < 1.02 * found[1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_matrix])
+def test_nan_is_refused_with_the_setting_that_allows_it(form):
+    with pytest.raises(InputError, match="missing='ignore'"):
+        NMF(2).fit(form(np.where(X == 1, np.nan, X)))
+
+
 @pytest.mark.parametrize("init", [None, "random", "nndsvd", "nndsvda", "nndsvdar"])
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_matrix])
 def test_each_init_fits_as_well_as_theirs(init, form):
@@ -109,7 +130,9 @@ def test_a_pickle_keeps_the_new_parameters():
         ({"beta_loss": "kl"}, "Choose from: frobenius"),
         ({"beta_loss": 3}, "beta_loss must be a number from 0 to 2"),
         ({"beta_loss": 1, "solver": "hals"}, "another cost"),
-        ({"beta_loss": 1, "constraint": 2}, "beta"),
+        ({"beta_loss": 1, "constraint": 2}, "penalties or beta. Leave out one"),
+        ({"alpha_W": 0.1, "constraint": 2}, "penalties or beta. Leave out one"),
+        ({"init": np.ones((2, 25))}, "set init='custom'"),
         ({"beta_loss": 1, "beta": 0.5}, "Give only one"),
         ({"alpha_W": -1}, "alpha_W must be a number of at least 0"),
         ({"alpha_H": "equal"}, "alpha_H must be a number"),

@@ -38,6 +38,13 @@ def test_pickled_estimators_transform_and_refit(name):
         assert again.fit(X).reconstruction_err_ <= 1.01 * model.reconstruction_err_
 
 
+def test_the_documented_settings_give_the_released_default_fit():
+    released = unpickled("default")
+    again = clone(released).set_params(solver="scwa", warm=True, outer=300, tol=1e-4).fit(X)
+    assert again.n_iter_ == released.n_iter_
+    np.testing.assert_allclose(again.components_, released.components_, atol=1e-4)
+
+
 def test_pickled_results_open(tmp_path):
     result, selection = unpickled("factorization"), unpickled("selection")
     assert isinstance(result, sparsenmf.Factorization) and "kl" in repr(result)

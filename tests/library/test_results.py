@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from support.plain_problems import assert_near
 
 from sparsenmf import NMF, Factorization, InputError, factorize
 from sparsenmf.core.restarts import atom_stability
@@ -71,3 +72,28 @@ def test_plot_draws_the_atoms_and_the_costs():
     pyplot.close(figure)
     with pytest.raises(InputError, match="36 features"):
         result.plot(image_shape=(5, 5))
+
+
+@pytest.mark.parametrize("options", [{"beta": 0}, {"dictionary_l2": 1, "activation_l1": 0.5}])
+def test_a_result_encodes_under_the_objective_that_learnt_it(options):
+    data = PARTS + NOISE
+    saved = factorize(data, 3, **options)
+    found = factorize(data, 3, dictionary=saved).activations
+    assert_near(found, saved.activations, 0.01)
+    bare = factorize(data, 3, saved.solver, dictionary=saved.dictionary).activations
+    assert np.linalg.norm(bare - found) > 0.02 * np.linalg.norm(found)
+
+
+def test_a_result_refuses_features_in_another_order():
+    frame = pd.DataFrame(PARTS, [f"gene {i}" for i in range(36)])
+    saved = factorize(frame, 3, "hals")
+    assert factorize(PARTS, 3, dictionary=saved).feature_names == saved.feature_names
+    with pytest.raises(InputError, match="order them by its feature_names"):
+        factorize(frame[::-1], 3, dictionary=saved)
+
+
+def test_a_fixed_dictionary_may_have_more_atoms_than_a_batch_has_sides():
+    atoms = NOISE[:5, :6]
+    assert_near(
+        atoms @ factorize(atoms[:, :2], 6, dictionary=atoms).activations, atoms[:, :2], 1e-4
+    )

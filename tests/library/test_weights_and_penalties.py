@@ -1,12 +1,14 @@
 """Weights, missing cells and penalties, against the conditions for a minimum and SciPy."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize, nnls
 from scipy.sparse import csr_array
 from support.plain_problems import assert_near, model_of, plain_cost, problem
 
 from sparsenmf import NMF, InputError, factorize
+from sparsenmf.core.problem import checked_problem
 
 RNG = np.random.default_rng(0)
 DATA = problem(20, 60, 3)[0]
@@ -72,6 +74,7 @@ def test_every_way_of_hiding_cells_agrees_and_predicts_them(options):
         factorize(np.ma.array(np.where(GAPS, -99, truth), mask=GAPS), 3, **options),
         factorize(np.where(GAPS, np.nan, truth), 3, missing="ignore", **options),
         factorize(np.where(GAPS, 99, truth), 3, weights=~GAPS, **options),
+        factorize(truth, 3, weights=np.ma.array(np.ones_like(truth), mask=GAPS), **options),
     ]
     for fit in fits[1:]:
         np.testing.assert_array_equal(model_of(fit), model_of(fits[0]))
@@ -92,6 +95,34 @@ def test_sparse_forms_of_gaps_and_weights_give_the_dense_fit(beta):
     for dense, sparse in pairs:
         assert_near(model_of(sparse), model_of(dense), 5e-3)
         np.testing.assert_allclose(sparse.costs, dense.costs, rtol=2e-3)
+
+
+def test_a_table_of_weights_is_matched_by_its_labels():
+    data, weights = (pd.DataFrame(cells).add_prefix("s") for cells in (DATA, WEIGHTS))
+    turned = weights.iloc[::-1, ::-1]
+    np.testing.assert_array_equal(checked_problem(data, turned).weights.cells, np.float32(WEIGHTS))
+    model = NMF(3, random_state=0).fit(data)
+    assert model.score(data, weights=turned) == model.score(data, weights=WEIGHTS)
+    with pytest.raises(InputError, match=r"columns of the weights.*to_numpy"):
+        factorize(data, 3, weights=weights.add_prefix("other"))
+
+
+@pytest.mark.parametrize("fill", [0, 1])
+def test_a_sparse_table_stays_sparse_if_it_leaves_out_zeros(fill):
+    cells = np.where(GAPS, fill, DATA)
+    found = checked_problem(pd.DataFrame(cells).astype(pd.SparseDtype(float, fill))).data
+    np.testing.assert_array_equal(found if fill else found.toarray(), np.float32(cells))
+
+
+@pytest.mark.parametrize("beta", [2, 1])
+def test_the_scaling_that_stands_in_for_a_column_of_weights_has_their_cost(beta):
+    with pytest.raises(InputError, match="root of their weights for least squares"):
+        factorize(csr_array((20_000, 20_000)), 2, weights=np.ones((20_000, 1)))
+    weights = np.arange(1.0, 21)[:, None]
+    scales = weights ** (1 / beta)
+    fit = factorize(DATA * scales, 3, beta=beta, iterations=5)
+    weighted = plain_cost(beta, DATA, model_of(fit) / scales, weights)
+    assert fit.costs[-1] == pytest.approx(weighted, rel=1e-3)
 
 
 def test_a_sample_s_weight_counts_as_copies_of_it():
@@ -160,6 +191,7 @@ def test_the_estimator_honours_masks_and_nan(beta_loss):
         ({"data": np.nan * DATA, "missing": "ignore"}, "No cell"),
         ({"data": np.where(GAPS, np.inf, DATA), "missing": "ignore"}, "non-finite"),
         ({"data": np.where(GAPS, np.nan, DATA)}, "missing='ignore'"),
+        ({"data": np.ma.array(DATA, mask=GAPS), "constraint": 2}, "take no weights, missing"),
         ({"activation_l1": -1}, "at least 0"),
     ],
 )

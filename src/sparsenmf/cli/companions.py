@@ -1,7 +1,9 @@
 """Read the files that go with a matrix, a dictionary or weights, and match them to it by name."""
 
 import argparse
+import re
 import warnings
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,23 +15,53 @@ from sparsenmf.core.checks import checked_matrix
 from sparsenmf.core.problem import checked_weights
 from sparsenmf.core.result import Factorization
 from sparsenmf.data.matrices import read_matrix
+from sparsenmf.data.matrix import Matrix
 from sparsenmf.data.orientation import Samples, orient
 from sparsenmf.errors import InputError
 from sparsenmf.files import as_text
+
+# The reader's messages name flags that describe the data's file. These fixes stand in for them.
+_FIXES = {
+    "--variable": "Save the matrix that you want in a file of its own.",
+    "in --label-columns": "Replace it, or remove its row or column.",
+    "--header|--row-names|Add --label-columns": (
+        "Give the table a row of headings and one column of names, first and headed id, or save "
+        "its numbers alone as .npy."
+    ),
+    "--missing": "",
+}
 
 
 def read_dictionary(path: Path) -> tuple[Factorization, list[str] | None]:
     """A saved fit or a table with an atom in each column, and the atoms' names if it has them."""
     if path.is_dir():
         path = path / "factors.npz"
-    if path.suffix.lower() == ".npz":
+    if path.suffix.lower() == ".npz" and _is_saved_fit(path):
         return Factorization.load(path), None
-    table = read_matrix(path)
+    table = _read_companion(path)
     atoms = checked_matrix(table.values, f"dictionary in {path}")[0]
     empty = np.empty((atoms.shape[1], 0)), np.empty(0)
     is_numbered = table.row_names == [str(row + 1) for row in range(len(atoms))]  # as ours may be
     names = None if is_numbered else table.row_names
     return Factorization(atoms, *empty, "", feature_names=names), table.column_names
+
+
+def _is_saved_fit(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"dictionary.npy", "activations.npy", "solver.npy"} <= set(archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False  # the matrix reader names the fault
+
+
+def _read_companion(path: Path, **layout: Any) -> Matrix:
+    try:
+        return read_matrix(path, **layout)
+    except InputError as error:
+        fault, *advice = re.split(r"(?<=\.) (?=[A-Z])", str(error))
+        kept = [line for line in advice if not re.search("|".join(_FIXES), line)]
+        fixes = [fix for flags, fix in _FIXES.items() if fix and re.search(flags, " ".join(advice))]
+        raise InputError(" ".join([fault, *kept, *fixes])) from error
 
 
 def matched_to_dictionary(
@@ -59,7 +91,7 @@ def read_weights(arguments: argparse.Namespace, data: Samples, samples: str) -> 
     path = arguments.weights
     is_alike = path.suffixes[-1:] == arguments.file.suffixes[-1:]
     layout = {name: getattr(arguments, name) for name in ("header", "row_names") if is_alike}
-    matrix = read_matrix(path, **layout)
+    matrix = _read_companion(path, **layout)
     found = orient(matrix, samples, arguments.image if matrix.values.ndim > 2 else None)
     weights = found.values
     sides = (data.feature_names, found.feature_names), (data.sample_names, found.sample_names)

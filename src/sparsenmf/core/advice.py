@@ -17,12 +17,14 @@ PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
 _SPARSENESS = {"dictionary_sparseness": ((1, 2, 3), 2), "activation_sparseness": ((1, 3), 3)}
 _JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**14
 _MARGIN = 0.01  # of the data's norm
+_EMPTY = 1e-9  # of the largest atom's part in the model
 
 
 def warn_of_idle_options(method: Solver, given: Mapping[str, Any]) -> None:
-    """A caller that gives all three options, as a grid or the workflow does, knows of them."""
-    if "constraint" not in method.parameters or {"constraint", *_SPARSENESS} <= given.keys():
+    if "constraint" not in method.parameters:
         return
+    if given.keys() == method.parameters.keys():  # a full set, as stored, lists idle defaults too
+        given = {name: value for name, value in given.items() if value != method.options[name]}
     constraint = given.get("constraint", method.options["constraint"])
     for name, (active, suggested) in _SPARSENESS.items():
         if name in given and constraint not in active:
@@ -77,6 +79,19 @@ def warn_if_poor(
         warnings.warn(
             f"{method.name} fits worse than the mean sample does: its residual is about "
             f"{of_fit:.0%} of the data's norm, against {of_mean:.0%}. {_fix(method, options)}",
+            stacklevel=4,
+        )
+
+
+def warn_of_empty_atoms(
+    dictionary: np.ndarray, activations: np.ndarray, options: Mapping[str, Any]
+) -> None:
+    if not any(options.get(name) for name in PENALTIES):
+        return
+    parts = dictionary.sum(axis=0, dtype=np.float64) * activations.sum(axis=1, dtype=np.float64)
+    if empty := np.count_nonzero(parts <= _EMPTY * parts.max()):
+        warnings.warn(
+            f"{empty} of the {len(parts)} atoms ended empty. Lower the penalties, or the rank.",
             stacklevel=4,
         )
 

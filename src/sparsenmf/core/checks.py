@@ -75,9 +75,9 @@ def checked_count(value: Any, name: str, least: int) -> int:
     return int(value)
 
 
-def checked_rank(rank: Any, shape: tuple[int, ...]) -> int:
+def checked_rank(rank: Any, shape: tuple[int, ...], is_fixed: bool = False) -> int:
     """More atoms than features is allowed, since sparse methods use such dictionaries."""
-    if checked_count(rank, "The rank", 1) > max(shape):
+    if checked_count(rank, "The rank", 1) > max(shape) and not is_fixed:
         raise InputError(
             f"Rank {rank} is impossible for {shape[0]} features and {shape[1]} samples. "
             f"Choose a rank from 1 to {max(shape)}."

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from sparsenmf.core.advice import PENALTIES, warn_of_dropped_constraint, warn_of_idle_options
-from sparsenmf.core.factorization import fit, general_solver, refuse_idle_options
+from sparsenmf.core.factorization import (
+    CONSTRAINED_SOLVER,
+    GENERAL_OPTIONS,
+    fit,
+    general_solver,
+    refuse_idle_options,
+)
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.result import Factorization
 from sparsenmf.errors import InputError
@@ -15,7 +21,6 @@ from sparsenmf.solvers.loops.scaling import normalize_atoms
 
 # The papers stop their solvers after a few steps. Someone who names none wants a converged fit.
 DEFAULT_ITERATIONS, DEFAULT_TOLERANCE = 300, 1e-4
-_CONSTRAINED_SOLVER = "scwa"  # the default for options of the digits paper, such as constraint
 
 
 @dataclass(frozen=True)
@@ -80,17 +85,19 @@ def choose_solver(
     options: Mapping[str, Any],
     tolerance: float | None,
     iterations: int | None = None,
+    takes_piano: bool = False,
 ) -> Choice:
     """A named solver runs as it does in the workflow; with None, the fit runs to convergence."""
-    method = find_solver(solver or general_solver(options))
+    method = find_solver(solver or CONSTRAINED_SOLVER)
     defaults: dict[str, Any] = {}
-    if solver is None:
-        constrained = find_solver(_CONSTRAINED_SOLVER)
-        if options.keys() & constrained.options.keys():
-            method, defaults = constrained, {"warm": True}
+    if not solver:
+        if options.keys() & method.options.keys() and not options.keys() & GENERAL_OPTIONS:
+            defaults["warm"] = True
+        else:
+            method = find_solver(general_solver(options))
         defaults[iteration_option(method)] = DEFAULT_ITERATIONS
         tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
-    if method.labelled:
+    if method.labelled and not takes_piano:
         raise InputError(
             f"The atoms of {solver} are piano keys, so it does not suit general data. "
             "Choose another solver, or call sparsenmf.factorize on an ERBT spectrogram."
@@ -107,7 +114,11 @@ def choose_solver(
 
 
 def choose_encoder(
-    saved: Factorization, solver: str | None, options: Mapping[str, Any], iterations: int | None
+    saved: Factorization,
+    solver: str | None,
+    options: Mapping[str, Any],
+    iterations: int | None,
+    takes_piano: bool = False,
 ) -> Choice:
     """Apply saved atoms as they were learnt, unless another solver or cost is asked for."""
     kept: dict[str, Any] = {}
@@ -118,7 +129,7 @@ def choose_encoder(
                 saved.solver,
                 encoding_options(method, saved.options or {}, len(saved.costs)),
             )
-    choice = choose_solver(solver, options, None, iterations)
+    choice = choose_solver(solver, options, None, iterations, takes_piano)
     asked = [*options, *[iteration_option(choice.solver)] * (iterations is not None)]
     given = {name: choice.options[name] for name in asked}
     kept = {name: value for name, value in kept.items() if name not in PENALTIES[:2]}

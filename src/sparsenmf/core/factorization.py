@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -19,6 +20,7 @@ from sparsenmf.core.checks import (
     in_units,
     working_unit,
 )
+from sparsenmf.core.frames import names_of
 from sparsenmf.core.problem import Problem, checked_problem
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.starts import STARTS, Factors, flat_activations, random_start
@@ -29,6 +31,9 @@ from sparsenmf.solvers.loops.costs import Matrix, find_cost, mean_of, total_cost
 
 Callback = Callable[[int, float, np.ndarray, np.ndarray], object]
 PAPER_SOLVER = "multiplicative"
+CONSTRAINED_SOLVER = "scwa"  # has every option of the digits paper, such as constraint
+GENERAL_OPTIONS = {"beta", *PENALTIES}
+_FREE_ITERATIONS = 10  # before an L1 penalty applies
 
 
 def factorize(
@@ -38,7 +43,7 @@ def factorize(
     seed: int | None = 0,
     *,
     start: str | tuple[ArrayLike, ArrayLike] = "random",
-    dictionary: ArrayLike | None = None,
+    dictionary: ArrayLike | Factorization | None = None,
     tolerance: float = 0.0,
     callback: Callback | None = None,
     threads: int | None = None,
@@ -67,7 +72,8 @@ def factorize(
         (dictionary, activations).
     dictionary
         Atoms (features x rank) to hold fixed. Each sample is then encoded on its own, in one
-        step, as ``NMF.transform`` does. The one cost has no l0 term.
+        step, as ``NMF.transform`` does. The one cost has no l0 term. A ``Factorization`` brings
+        the solver and options that learnt it, unless others are given.
     tolerance
         Stop once an iteration changes the cost by less than this share of it.
     callback
@@ -106,15 +112,28 @@ def factorize(
     if "restarts" in own and restarts != 1:
         options["restarts"], restarts = restarts, 1
     problem = checked_problem(data, weights, missing)
-    if solver is None:
-        needs_more = problem.weights or options.keys() & {"beta", *PENALTIES}
-        solver = general_solver(options) if needs_more else PAPER_SOLVER
-    method = find_solver(solver)
-    checked = method.check_options(options)
-    if dictionary is None:
-        advice.warn_of_idle_options(method, options)
+    features, samples = names_of(data)
+    if isinstance(dictionary, Factorization):
+        from sparsenmf.core.defaults import choose_encoder
+
+        if features and dictionary.feature_names not in (None, features):
+            raise InputError(
+                "The data's rows are not the features of the dictionary, in its order. "
+                "Select and order them by its feature_names."
+            )
+        choice = choose_encoder(dictionary, solver, options, None, takes_piano=True)
+        method, checked = choice.solver, choice.options
+        features, dictionary = features or dictionary.feature_names, dictionary.dictionary
     else:
-        refuse_idle_options(method, checked, options)
+        if solver is None:
+            needs_more = problem.weights or options.keys() & GENERAL_OPTIONS
+            solver = general_solver(options) if needs_more else PAPER_SOLVER
+        method = find_solver(solver)
+        checked = method.check_options(options)
+        if dictionary is None:
+            advice.warn_of_idle_options(method, options)
+        else:
+            refuse_idle_options(method, checked, options)
     result = fit(
         problem,
         rank,
@@ -128,18 +147,17 @@ def factorize(
         threads=threads,
         restarts=restarts,
     )
-    frame: Any = data
-    if hasattr(frame, "columns") and hasattr(frame, "index"):
-        features, samples = (
-            None if hasattr(axis, "step") else [str(name) for name in axis]  # a range names nothing
-            for axis in (frame.index, frame.columns)
-        )
-        return replace(result, feature_names=features, sample_names=samples)
-    return result
+    return replace(result, feature_names=features, sample_names=samples)
 
 
 def general_solver(options: Mapping[str, Any]) -> str:
     """The solver for users' own data, which may be sparse, incomplete or penalised."""
+    if theirs := options.keys() & find_solver(CONSTRAINED_SOLVER).options.keys():
+        raise InputError(
+            f"{min(theirs)} is an option of the digits paper's solvers, which take no weights, "
+            "missing values, penalties or beta. Leave out one or the other. An L1 penalty also "
+            "makes a factor sparse."
+        )
     return "beta" if "beta" in options else "hals"
 
 
@@ -158,12 +176,12 @@ def fit(
     restarts: int = 1,
 ) -> Factorization:
     """``factorize``, for data and options that are already checked."""
-    rank = checked_rank(rank, problem.data.shape)
+    learns = dictionary is None and method.learns_atoms
+    rank = checked_rank(rank, problem.data.shape, is_fixed=not learns)
     seed = None if seed is None else checked_count(seed, "seed", 0)
     threads = None if threads is None else checked_count(threads, "threads", 1)
     if not (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1):
         raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance!r}.")
-    learns = dictionary is None and method.learns_atoms
     if checked_count(restarts, "restarts", 1) > 1 and not learns:
         raise InputError("With a fixed dictionary, restarts would all end alike. Leave them out.")
     if dictionary is None or not method.learns_atoms:
@@ -177,21 +195,26 @@ def fit(
             best = _best_of_restarts(run, best, seed, restarts)
         if learns and not method.labelled:
             advice.warn_if_poor(problem, best.dictionary, best.activations, method, options)
+            advice.warn_of_empty_atoms(best.dictionary, best.activations, options)
     return best
 
 
 def refuse_idle_options(method: Solver, options: dict[str, Any], given: Collection[str]) -> None:
-    """With a fixed dictionary, least squares is exact, and only options on activations act."""
+    """With a fixed dictionary, least squares and beta heed only options on activations."""
     from sparsenmf.core.encoding import is_least_squares
 
     acting = {"activation_l1", "activation_l2", "beta"}
     if options.get("constraint") == 3:
         acting |= {"constraint", "activation_sparseness"}
-    if is_least_squares(method, options) and (
-        idle := [name for name in given if name not in acting]
-    ):
+    if is_least_squares(method, options):
+        work = "gives exact least squares"
+    elif method.cost == "beta" and method.learns_atoms and not method.encode:
+        work = "makes a set number of updates"
+    else:
+        return
+    if idle := [name for name in given if name not in acting]:
         raise InputError(
-            f"With a fixed dictionary, {method.name} gives exact least squares, on which "
+            f"With a fixed dictionary, {method.name} {work}, on which "
             f"{', '.join(idle)} would have no effect. Leave that out."
         )
 
@@ -220,8 +243,7 @@ class _Run:
         if fixed is not None and method.learns_atoms:
             steps: Any = self._encode_once(atoms, activations, options)
         else:
-            weights = [problem.weights] if method.weighted else []
-            steps = method.solve(problem.data, atoms, activations, *weights, **options)
+            steps = self._solve(atoms, activations, options)
         if not isinstance(steps, Iterator):
             raise InputError(
                 f"solve in {method.path} must change the factors in place and yield after each "
@@ -246,6 +268,10 @@ class _Run:
                 )
         factors = _scaled(atoms, atom_unit), _scaled(activations, code_unit)
         return Factorization(*factors, np.array(costs), method.name, self.options)
+
+    def _solve(self, atoms: np.ndarray, activations: np.ndarray, options: dict[str, Any]) -> Any:
+        weights = [self.problem.weights] if self.method.weighted else []
+        return self.method.solve(self.problem.data, atoms, activations, *weights, **options)
 
     def _in_units(self, atom_unit: float, code_unit: float) -> dict[str, Any]:
         units = (atom_unit, atom_unit**2, code_unit, code_unit**2)
@@ -309,9 +335,15 @@ class _Run:
             activations *= np.float32(problem.known_mean() / mean)
         if not any(self.options.get(name) for name in PENALTIES):
             return atoms, activations, 1.0
+        if self.options.get("dictionary_l1") or self.options.get("activation_l1"):
+            # Atoms that fit nothing yet are not worth their L1, and once empty they stay so.
+            free = dict.fromkeys(PENALTIES, 0.0) | {"iterations": _FREE_ITERATIONS}
+            options = {name: free.get(name, value) for name, value in self.options.items()}
+            list(islice(self._solve(atoms, activations, options), _FREE_ITERATIONS))
         # How hard a penalty bites depends on its factor's scale, so the two start equally long.
         lengths = np.linalg.norm(atoms, axis=0), np.linalg.norm(activations, axis=1)
-        scales = np.sqrt(np.where(lengths[1] > 0, lengths[1] / lengths[0], 1))
+        live = (lengths[0] > 0) & (lengths[1] > 0)
+        scales = np.sqrt(np.where(live, lengths[1], 1) / np.where(live, lengths[0], 1))
         atoms *= scales
         activations /= scales[:, None]
         return atoms, activations, 2.0 ** (math.log2(problem.unit) // 2)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
+from sparsenmf.core.frames import aligned_weights, kept_sparse
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver
 from sparsenmf.solvers.loops.costs import (
@@ -114,6 +115,7 @@ def _sums(matrix: Matrix, axis: int) -> np.ndarray:
 def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> Problem:
     if missing not in MISSING:
         raise unknown_name("value of missing", missing, MISSING)
+    data, weights = kept_sparse(data), aligned_weights(weights, data)
     if not is_sparse(data):
         return _dense_problem(data, weights, missing)
     weights = None if weights is None else checked_weights(weights, data.shape)
@@ -123,14 +125,16 @@ def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> P
         return Problem(*sparse_problem(data, weights, missing))
     if weights.shape != data.shape and math.prod(data.shape) > _MAX_SPREAD_CELLS:
         raise InputError(
-            "Dense weights would make this sparse matrix dense. Scale its rows or columns "
-            "instead, or give sparse weights, under which only their stored cells count."
+            "Dense weights would make this sparse matrix dense. Multiply its rows or columns "
+            "instead: by the root of their weights for least squares, or by the weights for KL. "
+            "Then divide the dictionary's rows or the activations' columns by the same numbers."
         )
     return _dense_problem(data, weights, missing)
 
 
 def checked_weights(weights: Any, shape: tuple[int, ...]) -> Matrix:
-    """Weights whose shape suits data of this shape."""
+    """Weights whose shape suits data of this shape. Masked ones are zero."""
+    weights = weights.filled(0) if _is_masked(weights) else kept_sparse(weights)
     if is_sparse(weights):
         fits, fix = weights.shape == shape, "Give sparse weights the data's shape."
     elif getattr(weights, "ndim", 2) == 1:
@@ -144,11 +148,15 @@ def checked_weights(weights: Any, shape: tuple[int, ...]) -> Matrix:
     return weights
 
 
+def _is_masked(matrix: Any) -> bool:
+    # np.ma is slow to import, and only a subclass of ndarray can be masked.
+    is_masked = type(matrix) is not np.ndarray and np.ma.isMaskedArray(matrix)
+    return is_masked and bool(matrix.mask.any())
+
+
 def _dense_problem(data: Any, weights: Any, missing: str) -> Problem:
     array = checked_array(data, "data")
-    # np.ma is slow to import, and only a subclass of ndarray can be masked.
-    is_masked = type(data) is not np.ndarray and np.ma.isMaskedArray(data) and data.mask.any()
-    known = ~data.mask if is_masked else None
+    known = ~data.mask if _is_masked(data) else None
     if missing == "ignore" and (gaps := np.isnan(array)).any():
         known = ~gaps if known is None else known & ~gaps
     scaled, weight_unit = None, 1.0
