@@ -1,4 +1,4 @@
-"""Measure speed and memory on the real data, and rewrite the table in docs/speed.md."""
+"""Measure speed and memory on the real data, and rewrite the tables in docs/speed.md."""
 
 import argparse
 import sys
@@ -29,7 +29,7 @@ def main() -> str | None:
     arguments = parser.parse_args()
 
     if missing := [name for name in peers.OPTIONAL if not peers.is_installed(name)]:
-        print(f"Leaving out {' and '.join(missing)}. To add them: pip install -e '.[peers]'")
+        print(f"Leaving out {', '.join(missing)}. To add them: pip install -e '.[peers]'")
     with TemporaryDirectory() as scratch:
         try:
             inputs = real_inputs(arguments.mirror, Path(scratch), arguments.repeats)
@@ -40,7 +40,7 @@ def main() -> str | None:
         table = suite.with_stored(rows, RESULTS / "speed.tsv")
         facts = publish.machine(arguments.repeats)
         publish.publish(table, curves, facts, RESULTS, ROOT / "docs" / "speed.md")
-    unequal = rows[publish.verdicts(rows) == publish.COSTS_DIFFER]
+    unequal = rows[rows.cost_gap > publish.SAME_COST]
     gaps = [f"{row.work}: the costs are {row.cost_gap:.1%} apart." for row in unequal.itertuples()]
     return "\n".join(gaps) or None
 

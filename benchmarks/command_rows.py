@@ -1,48 +1,62 @@
-"""Wall-clock time of whole commands, start-up included."""
+"""CPU time of whole programs, start-up included."""
 
-import json
-import math
+import os
+import resource
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
+from functools import partial
+from tempfile import mkdtemp
 
+from benchmarks.contest import OURS, speed_up_row
 from benchmarks.inputs import ROOT, Inputs
-from benchmarks.timing import Row, Side, race
-from sparsenmf.core.factorization import load_kernels
+from benchmarks.timing import Row, Side, Timing, race
 
-RECORD = ROOT / "results" / "reference" / "usage.json"
-_FIRST_CALL = "import sparsenmf; sparsenmf.factorize([[1, 2], [3, 4]], 1, 'kl')"
+_FIRST_FIT = "from {} import NMF; NMF(2, random_state=0).fit([[1, 2, 3], [4, 1, 5], [2, 2, 0]])"
 
 
-def _timed(work: str, arguments: list[str], target: float, repeats: int) -> Row:
-    def run(_: int) -> None:
-        done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"{work} failed:\n{done.stdout}{done.stderr}")
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
-    seconds = race([Side(work, run)], repeats, clock=time.perf_counter)[work].seconds
-    return Row(work, "s", seconds, at_most=target)
+
+def _python(arguments: list[str], settings: dict[str, str], _: int) -> None:
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | settings
+    done = subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, env=environment
+    )
+    if done.returncode:
+        raise RuntimeError(f"{arguments} failed:\n{done.stdout}{done.stderr}")
+
+
+def _timed(name: str, arguments: list[str], repeats: int, **settings: str) -> Timing:
+    side = Side(name, partial(_python, arguments, settings))
+    return race([side], repeats, clock=_children_seconds)[name]
 
 
 def start_up(inputs: Inputs) -> Iterator[Row]:
-    load_kernels("kl")
-    yield _timed("`import sparsenmf`", ["-c", "import sparsenmf"], 0.5, inputs.repeats)
-    yield _timed("import and a first `factorize`", ["-c", _FIRST_CALL], math.nan, inputs.repeats)
+    ours, cache = ["-c", _FIRST_FIT.format("sparsenmf")], mkdtemp(dir=inputs.scratch)
+    theirs = _timed(
+        "scikit-learn", ["-c", _FIRST_FIT.format("sklearn.decomposition")], inputs.repeats
+    )
+    for work, repeats in (("the first time, which compiles", 1), ("from then on", inputs.repeats)):
+        timing = _timed(OURS, ours, repeats, NUMBA_CACHE_DIR=cache)
+        yield speed_up_row(f"A script that fits a 3 x 3 matrix, {work}", timing, [theirs], [])
 
 
-def dry_run(inputs: Inputs) -> Iterator[Row]:
-    """In an empty folder, so that every job is planned."""
+def commands(inputs: Inputs) -> Iterator[Row]:
+    """The dry run is in an empty folder, so that every job is planned."""
     places = ["--snakefile", str(ROOT / "Snakefile"), "--directory", str(inputs.scratch / "dry")]
-    arguments = ["-m", "snakemake", "--dry-run", "--cores", "2", *places]
-    yield _timed("a dry run of the whole workflow", arguments, 5, inputs.repeats)
-
-
-def reproduction(_: Inputs) -> Iterator[Row]:
-    work = "the whole default reproduction"
-    if RECORD.is_file():
-        record = json.loads(RECORD.read_text(encoding="utf-8"))
-        source = f"as recorded in `results/reference`, on {record['cores']} cores"
-        yield Row(work, "minutes", record["wall_s"] / 60, at_most=25, against=source)
-    else:
-        yield Row(work, "minutes", math.nan, at_most=25, against="no record of a finished run")
+    programs = {
+        "`import sparsenmf`": ["-c", "import sparsenmf"],
+        "A dry run of the whole workflow": [
+            "-m",
+            "snakemake",
+            "--dry-run",
+            "--cores",
+            "2",
+            *places,
+        ],
+    }
+    for work, arguments in programs.items():
+        yield Row(work, seconds=_timed(work, arguments, inputs.repeats).seconds)

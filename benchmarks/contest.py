@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from sparsenmf import factorize
 from sparsenmf.core.factorization import load_kernels
 from sparsenmf.core.starts import Factors
 from sparsenmf.solvers import find_solver
-from sparsenmf.solvers.loops.costs import total_cost
+from sparsenmf.solvers.loops.costs import Matrix, total_cost
 
 OURS = "sparsenmf"
 _DICTIONARY_FIRST = ("kl", "itakura_saito", "hellinger")
@@ -29,7 +29,7 @@ def _turned(run: Run, iterations: int) -> Factors:
 
 
 def _prefers_transpose(
-    make: Callable[..., Run], data: np.ndarray, a: np.ndarray, x: np.ndarray
+    make: Callable[..., Run], data: Matrix, a: np.ndarray, x: np.ndarray
 ) -> bool:
     part, x = data[:, ::_TRIAL_SHARE], x[:, ::_TRIAL_SHARE]
     timings = race([Side("as is", make(part, a, x)), Side("turned", make(part.T, x.T, a.T))], 1, 3)
@@ -41,7 +41,7 @@ class Contest:
     """``schedule`` turns a number of iterations into the solver's options."""
 
     solver: str
-    data: np.ndarray
+    data: Matrix
     start: Factors
     schedule: Callable[[int], dict[str, Any]] = field(default=lambda count: {"iterations": count})
 
@@ -82,9 +82,7 @@ class Contest:
         repeats: int,
         iterations: int,
         *,
-        speed_up: float = math.nan,
         products: Sequence[limit.Product] = (),
-        of_limit: float = math.nan,
         per_iteration: bool = False,
         same_cost: bool = True,
         judged_by: str = "",
@@ -95,14 +93,11 @@ class Contest:
         timings = race(sides, repeats, iterations, per_iteration=per_iteration, rivals=contenders)
         ours = timings.pop(OURS)
         gaps = [self._cost_gap(ours, other, iterations) for other in timings.values() if same_cost]
-        yield speed_up_row(work, ours, list(timings.values()), speed_up, gaps, judged_by)
+        row = speed_up_row(work, ours, list(timings.values()), gaps, judged_by)
         if products:
-            count = 1 if per_iteration else iterations
-            least = count * limit.limit_seconds(products)
-            calls = count * limit.blas_seconds(products, repeats)
-            against = f"limit {duration(least)} (plain BLAS calls {duration(calls)})"
-            figure = ours.seconds / least
-            yield Row(work, "times the limit", figure, math.nan, of_limit, ours.seconds, against)
+            least = (1 if per_iteration else iterations) * limit.limit_seconds(products)
+            row = replace(row, note=f"{ours.seconds / least:.2f} times the limit")
+        yield row
 
     def _cost_gap(self, ours: Timing, other: Timing, iterations: int) -> float:
         expected = other.side.twin(iterations) if other.side.twin else ours.result
@@ -113,7 +108,6 @@ def speed_up_row(
     work: str,
     ours: Timing,
     others: list[Timing],
-    target: float,
     gaps: list[float],
     judged_by: str = "",
 ) -> Row:
@@ -124,7 +118,6 @@ def speed_up_row(
         work,
         "times as fast",
         others[0].seconds / ours.seconds if others else math.nan,
-        at_least=target,
         seconds=ours.seconds,
         against=against or "peer not installed",
         cost_gap=float(np.max(np.abs(np.nan_to_num(gaps, nan=np.inf)))) if gaps else math.nan,

@@ -17,7 +17,7 @@ def blas_rate() -> float:
     rates = []
     for side in SQUARE_SIDES:
         left, right = np.random.default_rng(0).random((2, side, side), np.float32)
-        rates += [2 * side**3 / blas_seconds([(left, right)], 1) for _ in range(3)]
+        rates += [2 * side**3 / _seconds(left, right) for _ in range(3)]
     return max(rates)
 
 
@@ -30,15 +30,9 @@ def limit_seconds(products: Sequence[Product]) -> float:
     return operations / blas_rate()
 
 
-def blas_seconds(products: Sequence[Product], repeats: int) -> float:
-    """The products as calls on whole matrices, into outputs that exist already."""
-    outputs = [np.full((len(left), right.shape[1]), 0, np.float32) for left, right in products]
-
-    def run(_: int) -> None:
-        for (left, right), output in zip(products, outputs, strict=True):
-            np.matmul(left, right, out=output)
-
-    return race([Side("BLAS", run)], repeats)["BLAS"].seconds
+def _seconds(left: np.ndarray, right: np.ndarray) -> float:
+    output = np.full((len(left), right.shape[1]), 0, np.float32)  # its pages exist already
+    return race([Side("BLAS", lambda _: np.matmul(left, right, out=output))], 1)["BLAS"].seconds
 
 
 def divergence_products(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -36,9 +37,7 @@ def _after_warm_up(inputs: Inputs, solver: str, rank: int) -> Contest:
     return Contest(solver, inputs.spectrogram, start, lambda count: {"iterations": count} | skip)
 
 
-def _dense_rows(
-    inputs: Inputs, contest: Contest, label: str, rivals: list[Side], speed_up: float
-) -> Iterator[Row]:
+def _dense_rows(inputs: Inputs, contest: Contest, label: str, rivals: list[Side]) -> Iterator[Row]:
     weights = 1 if contest.solver in ("kl", "hellinger") else 2
     fixed = contest.solver == "supervised"
     return contest.rows(
@@ -46,9 +45,7 @@ def _dense_rows(
         rivals,
         inputs.repeats,
         ITERATIONS,
-        speed_up=speed_up,
         products=divergence_products(contest.data, *contest.start, weights, fixed),
-        of_limit=1.25,
         per_iteration=True,
         same_cost=contest.solver != "hellinger",
         judged_by="scikit-learn" if fixed else "",
@@ -60,7 +57,7 @@ def beta_divergence(solver: str, beta: float, inputs: Inputs) -> Iterator[Row]:
         contest = _from_random(inputs, solver, rank)
         rivals = contest.peer("scikit-learn", peers.scikit_learn, beta=beta)
         rivals += contest.peer("torchnmf", peers.torchnmf, beta=beta)
-        yield from _dense_rows(inputs, contest, f"`{solver}`", rivals, 2)
+        yield from _dense_rows(inputs, contest, f"`{solver}`", rivals)
 
 
 def refit(inputs: Inputs) -> Iterator[Row]:
@@ -70,14 +67,14 @@ def refit(inputs: Inputs) -> Iterator[Row]:
         contest = Contest("supervised", s, (_warmed_up(inputs, rank)[0], flat))
         rivals = contest.peer("scikit-learn", peers.scikit_learn, beta=0.5, fix_h=True)
         rivals += contest.peer("torchnmf", peers.torchnmf, beta=0.5, fix_h=True)
-        yield from _dense_rows(inputs, contest, "beta 0.5 refit", rivals, 4.5)
+        yield from _dense_rows(inputs, contest, "beta 0.5 refit", rivals)
 
 
 def hellinger(inputs: Inputs) -> Iterator[Row]:
     for rank in inputs.piano_ranks:
         contest = _from_random(inputs, "hellinger", rank)
         rivals = contest.peer("scikit-learn's beta 0.5", peers.scikit_learn, beta=0.5)
-        yield from _dense_rows(inputs, contest, "`hellinger`", rivals, 4.5)
+        yield from _dense_rows(inputs, contest, "`hellinger`", rivals)
 
 
 def greedy(solver: str, inputs: Inputs) -> Iterator[Row]:
@@ -87,7 +84,7 @@ def greedy(solver: str, inputs: Inputs) -> Iterator[Row]:
         work = f"`{solver}`, {rank} atoms, 2 iterations"
         scores = [(contest.data.T, contest.start[0])]
         scores *= find_solver(solver).options["max_atoms"] if solver == "hsc" else 1
-        yield from contest.rows(work, [rival], inputs.repeats, 2, speed_up=5, products=scores)
+        yield from contest.rows(work, [rival], inputs.repeats, 2, products=scores)
 
 
 def hit(inputs: Inputs) -> Iterator[Row]:
@@ -97,7 +94,7 @@ def hit(inputs: Inputs) -> Iterator[Row]:
     dense = timings["hellinger"].seconds
     row = partial(Row, measure="times as long", against=f"`hellinger` iteration {duration(dense)}")
     later, first = timings["hit"].seconds, timings["hit"].first_seconds
-    yield row(f"`hit`, {rank} atoms, an iteration", figure=later / dense, at_most=3, seconds=later)
+    yield row(f"`hit`, {rank} atoms, an iteration", figure=later / dense, seconds=later)
     yield row(f"`hit`, {rank} atoms, its first iteration", figure=first / dense, seconds=first)
 
 
@@ -110,14 +107,13 @@ def hit_monotone(inputs: Inputs) -> Iterator[Row]:
         sides.append(contest.ours(f"`{solver}`"))
     new, old = race(sides, 1).values()
     work = f"`hit_monotone`, {rank} atoms, a whole run"
-    yield speed_up_row(work, new, [old], 3, [])
     prices = find_solver("hit").options["delta"] * s.sum(axis=0, dtype=np.float64)
     new_cost, old_cost = (
         contest.cost(timing.result) + prices @ np.count_nonzero(timing.result[1], axis=0)
         for timing in (new, old)
     )
-    against = "equation 4 after `hit`"
-    yield Row(work, "times the cost", new_cost / old_cost, at_most=1, against=against)
+    note = f"{new_cost / old_cost:.2f} times its cost under equation 4"
+    yield replace(speed_up_row(work, new, [old], []), note=note)
 
 
 def _transform(path: Path, _: int) -> None:
@@ -134,7 +130,7 @@ def erbt(inputs: Inputs) -> Iterator[Row]:
             f"ERBT of a file, {info.rate / 1000:g} kHz, {'stereo' if info.channels > 1 else 'mono'}"
         )
         against = f"{length:.0f} s of audio"
-        yield Row(work, "times real time", length / seconds, 100, seconds=seconds, against=against)
+        yield Row(work, "times real time", length / seconds, seconds=seconds, against=against)
 
 
 def threads(inputs: Inputs) -> Iterator[Row]:
@@ -146,7 +142,6 @@ def threads(inputs: Inputs) -> Iterator[Row]:
         f"`hellinger`, {rank} atoms, {iterations} iterations on 2 threads",
         "times as fast",
         one.seconds / two.seconds,
-        at_least=1.7,
         seconds=two.seconds,
         against=f"1 thread {duration(one.seconds)}",
         cost_gap=abs(contest.cost(two.result) / contest.cost(one.result) - 1),

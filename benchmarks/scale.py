@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import soundfile
+from threadpoolctl import threadpool_limits
 
 from benchmarks.inputs import Inputs
 from benchmarks.timing import Row, Side, duration, race
@@ -34,7 +35,7 @@ ERBT = "ERBT"
 _LONG_SECONDS = 2
 
 
-def _peak_mb() -> float:
+def peak_mb() -> float:
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
@@ -45,7 +46,7 @@ def _point(work: str, multiple: int, run: Callable[[], int], repeats: int) -> di
     timing = race(sides, 1)[work]
     if timing.seconds < _LONG_SECONDS and repeats > 1:
         timing = race(sides, repeats)[work]
-    sizes = {"needed_mb": timing.result / 1e6, "peak_mb": _peak_mb()}
+    sizes = {"needed_mb": timing.result / 1e6, "peak_mb": peak_mb()}
     return {"work": work, "multiple": multiple, "seconds": timing.seconds, **sizes}
 
 
@@ -58,7 +59,7 @@ def _solver_curve(
     solver: str, options: dict[str, Any], path: Path, shape: tuple, rank: int, repeats: int
 ) -> list[dict[str, Any]]:
     load_kernels(solver)
-    own, points = {"interpreter_mb": _peak_mb()}, []
+    own, points = {"interpreter_mb": peak_mb()}, []
     # Pages count once they are written, so each size adds only its own copies.
     copies = np.empty((max(MULTIPLES), shape[1], shape[0]), np.float32)
     for multiple in MULTIPLES:
@@ -75,7 +76,7 @@ def _erbt_curve(path: Path, seconds: int, repeats: int) -> list[dict[str, Any]]:
         return erbt_file(path, seconds * multiple / max(MULTIPLES))[0].nbytes
 
     erbt_file(path, 1)
-    own = {"interpreter_mb": _peak_mb()}
+    own = {"interpreter_mb": peak_mb()}
     return [_point(ERBT, size, partial(transform, size), repeats) | own for size in MULTIPLES]
 
 
@@ -89,10 +90,15 @@ def _long_recording(inputs: Inputs) -> Path:
     return path
 
 
-def _in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
     # A spawned process would inherit this one's peak memory; a child of the small server does not.
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(function, *arguments).result()
+        return pool.submit(_on_one_thread, function, *arguments).result()
+
+
+def _on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    with threadpool_limits(1):
+        return function(*arguments)
 
 
 def measure_curves(inputs: Inputs) -> pd.DataFrame:
@@ -104,9 +110,9 @@ def measure_curves(inputs: Inputs) -> pd.DataFrame:
         rank = (inputs.digit_ranks if on_digits else inputs.piano_ranks)[0]
         data.T.tofile(path)
         arguments = solver, options, path, data.shape, rank, inputs.repeats
-        points += _in_fresh_process(_solver_curve, *arguments)
+        points += in_fresh_process(_solver_curve, *arguments)
     recording = _long_recording(inputs)
-    points += _in_fresh_process(_erbt_curve, recording, inputs.long_audio_seconds, inputs.repeats)
+    points += in_fresh_process(_erbt_curve, recording, inputs.long_audio_seconds, inputs.repeats)
     curves = pd.DataFrame(points)
     curves["growth"] = curves.seconds / curves.groupby("work").seconds.transform("first")
     curves["memory_ratio"] = (curves.peak_mb - curves.interpreter_mb) / curves.needed_mb
@@ -120,11 +126,6 @@ def curve_rows(curves: pd.DataFrame, audio_seconds: int) -> Iterator[Row]:
         if name == ERBT:
             work = f"ERBT of {audio_seconds / 60:g} minutes"
         small = f"1/{last.multiple} of it {duration(curve.seconds.iloc[0])}"
-        yield Row(
-            work, "times as long", last.growth, at_most=11, seconds=last.seconds, against=small
-        )
-        if name == ERBT:
-            yield Row(work, "MB at peak", last.peak_mb, at_most=1000)
-        else:
-            needed = f"data and factors {last.needed_mb:.0f} MB"
-            yield Row(work, "times the memory", last.memory_ratio, at_most=1.5, against=needed)
+        memory = f"{last.memory_ratio:.2f} times the {last.needed_mb:.0f} MB of data and factors"
+        note = f"{last.peak_mb:.0f} MB at peak" if name == ERBT else memory
+        yield Row(work, "times as long", last.growth, last.seconds, small, note)

@@ -34,15 +34,14 @@ class Timing:
 
 @dataclass(frozen=True)
 class Row:
-    """One figure, with the bound that it should keep if it has one."""
+    """sparsenmf's ``seconds`` for some work, and a ``figure`` that compares them with others."""
 
     work: str
-    measure: str
-    figure: float
-    at_least: float = math.nan
-    at_most: float = math.nan
+    measure: str = ""
+    figure: float = math.nan
     seconds: float = math.nan
     against: str = ""
+    note: str = ""
     cost_gap: float = math.nan
 
 
@@ -97,4 +96,6 @@ def race(
 
 
 def duration(seconds: float) -> str:
+    if seconds == math.inf:
+        return "not reached"
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from scipy.sparse import csc_array
 from support.plain_problems import problem
 
 from sparsenmf.core.starts import random_start
@@ -20,10 +21,23 @@ ROOT = Path(__file__).resolve().parents[2]
 @pytest.fixture
 def bench(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
-    names = ("contest", "inputs", "limit", "peers", "publish", "scale", "suite", "timing")
+    names = (
+        "contest",
+        "fit_rows",
+        "inputs",
+        "limit",
+        "publish",
+        "scale",
+        "suite",
+        "timing",
+        "peers",
+        "sparse_rows",
+    )
     modules = SimpleNamespace(**{n: importlib.import_module(f"benchmarks.{n}") for n in names})
     monkeypatch.setattr(modules.limit, "SQUARE_SIDES", (64,))
     monkeypatch.setattr(modules.scale, "SOLVERS", {"hellinger": {"iterations": 1}})
+    monkeypatch.setattr(modules.sparse_rows, "SETTINGS", {"default": {}})
+    monkeypatch.setattr(modules.fit_rows, "ITERATIONS", 12)
     return modules
 
 
@@ -32,16 +46,18 @@ def inputs(bench, tmp_path):
     data = np.asfortranarray(problem(40, 300, 6)[0], np.float32)
     audio = tmp_path / "noise.wav"
     soundfile.write(audio, np.random.default_rng(0).uniform(-0.5, 0.5, 4000), 4000)
-    return bench.inputs.Inputs(data, data, [audio], audio, tmp_path, 1, (4,), (7,), 3)
+    matrices = {"text": (csc_array(data * (data > 0.1)), 3), "faces": (data, 3)}
+    sizes = (4,), (7,), 3, 2, 4, (1000, 200)
+    return bench.inputs.Inputs(data, data, [audio], audio, tmp_path, 1, matrices, *sizes)
 
 
 def test_rivals_reach_the_same_cost_and_the_page_is_rewritten(bench, inputs, tmp_path):
-    names = set(bench.suite.NAMES) - {"dry_run", "start_up"}  # these take seconds on any data
+    names = set(bench.suite.NAMES) - {"commands", "start_up"}  # these take seconds on any data
     rows, curves = bench.suite.measure(inputs, names)
     assert set(rows.group) == names
     checked = rows[rows.cost_gap.notna()]
     assert set(checked.group) >= {"kl", "itakura_saito", "refit", "multiplicative", "scwa"}
-    assert set(checked.group) >= {"opl", "gpsr_bb", "psop", "hsc", "nmf_l0", "threads"}
+    assert set(checked.group) >= {"opl", "gpsr_bb", "psop", "hsc", "nmf_l0", "threads", "sparse_kl"}
     assert checked.cost_gap.max() < 2e-3
     assert (curves.peak_mb >= curves.interpreter_mb).all()
 
@@ -50,7 +66,8 @@ def test_rivals_reach_the_same_cost_and_the_page_is_rewritten(bench, inputs, tmp
     bench.publish.publish(rows, curves, bench.publish.machine(1), tmp_path / "results", page)
     after = page.read_text(encoding="utf-8")
     assert "`kl`, 7 atoms" in after
-    assert after.endswith(before.partition("<!-- end of table -->")[2])
+    assert all(f"| {work} |" in after for work in rows.work)
+    assert after.endswith(before.rpartition("<!-- end of table -->")[2])
     assert (tmp_path / "results" / "speed.png").stat().st_size > 10_000
 
     again = rows[rows.group == "opl"].assign(figure=123.0)
@@ -63,8 +80,24 @@ def test_a_rival_that_does_less_work_is_caught(bench, inputs):
     start = random_start(inputs.digits, 6, 0)
     contest = bench.contest.Contest("kl", inputs.digits, start)
     lazy = bench.timing.Side("lazy", lambda iterations: contest.solve(iterations // 2))
-    rows = pd.DataFrame(contest.rows("kl", [lazy], 1, 20, speed_up=0))
-    assert bench.publish.verdicts(rows).tolist() == ["costs differ"]
+    rows = pd.DataFrame(contest.rows("kl", [lazy], 1, 20))
+    assert "costs differ" in bench.publish.table_lines(rows)[0]
+
+
+def test_a_trace_in_stretches_ends_where_one_long_run_does(bench, inputs):
+    task = bench.fit_rows.Task("faces", inputs.digits, 4, 1)
+    make = partial(bench.peers.scikit_learn, beta=2, solver="cd")
+    a, x = task.start(0)
+    w, h = make(task.data.T, x.T, a.T)(12)
+    *_, (_, cost) = bench.fit_rows.trace(task, make, 0)
+    assert cost == pytest.approx(np.sum((task.data.T - w @ h) ** 2) / 2, rel=1e-4)
+
+
+def test_a_goal_is_crossed_between_points_or_never(bench):
+    points = [(1, 9), (2, 5), (6, 1)]
+    cases = [(9, 9), (4, 9), (0.5, 9), (4, 1.5)]
+    found = [bench.fit_rows.crossing(iter(points), *case) for case in cases]
+    assert found == [1, 3, np.inf, np.inf]
 
 
 @pytest.mark.parametrize("transpose", [False, True])

@@ -7,6 +7,7 @@ from support import plain_piano
 from support.plain_problems import assert_near, assert_same_factors, model_of, problem
 
 from sparsenmf import InputError, factorize
+from sparsenmf.solvers.loops.divergence import scale_factor
 
 SHAPES = [(37, 1153, 7), (5, 41, 1), (131, 50, 35)]
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -117,3 +118,11 @@ def test_hit_without_a_threshold_keeps_a_perfect_fit():
     _, a, x = problem(37, 60, 4)
     result = factorize(a @ x, 4, "hit", start=(a, x), iterations=3, delta=0)
     assert_near(model_of(result), a @ x, 1e-4)
+
+
+@pytest.mark.parametrize("exponent", [0.3, 0.5, 2 / 3, 0.7, 1.0, 2.0])
+def test_an_update_takes_any_exponent(exponent):
+    start, terms = np.random.default_rng(0).uniform(0.1, 9, (2, 3, 20)).astype(np.float32)
+    factor = start.copy()
+    scale_factor(factor, 0, 20, terms, np.full(3, 2, np.float32), exponent)
+    np.testing.assert_allclose(factor, start * (terms / 2) ** exponent, rtol=1e-5)
