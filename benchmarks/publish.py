@@ -42,7 +42,10 @@ def table_lines(rows: pd.DataFrame) -> list[str]:
 
 
 def machine(repeats: int) -> pd.DataFrame:
-    installed = {package.name.lower(): package.version for package in metadata.distributions()}
+    installed = {
+        package.name.lower().replace("_", "-"): package.version
+        for package in metadata.distributions()
+    }
     blas = {
         f"{p['internal_api']} {p['version']}" for p in threadpool_info() if p["user_api"] == "blas"
     }
