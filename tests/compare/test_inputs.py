@@ -128,3 +128,17 @@ def test_who_cannot_take_what():
     assert list(found["cbcl"]) == ["harmonic"]
     assert "zeros" in found["tdt2"]["itakura_saito"][1]
     assert len(plan.results()) == 3
+
+
+def test_a_mistyped_numeric_name_is_no_reason_to_go_by_position(tmp_path):
+    (tmp_path / "labels.csv").write_text("id,kind\n1004,a\n1002,b\n1030,a\n1001,b\n")
+    with pytest.raises(InputError, match="no label for the sample '1003'"):
+        read_labels(tmp_path / "labels.csv", None, 4, ["1001", "1002", "1003", "1004"], 9)
+
+
+@pytest.mark.parametrize(("column", "message"), [("Kind", "as a feature"), (None, "labels_from")])
+def test_labels_never_stay_among_the_features(tmp_path, column, message):
+    table = pd.DataFrame(np.random.default_rng(0).random((6, 3)), NAMES, list("abc"))
+    table.assign(kind=[1, 2] * 3).to_csv(path := tmp_path / "all.csv")
+    with pytest.raises(InputError, match=message):
+        read(dict.fromkeys(["path", "labels"], path), samples="rows", labels_from=column)

@@ -140,6 +140,11 @@ def test_no_win_rests_on_the_pace_of_a_core(played, pace, seconds, outcome):
     pairs = rematch(played, SPECTRA, result(pace, seconds), result(1, 1), **timed)
     assert set(pairs["outcome"]) == {outcome}
 
+    contest = Contest(played.about | timed, [])
+    contest.results = {SPECTRA: {"hals": result(pace, seconds), "copy": result(1, 1)}}
+    best = result(1, 1) if outcome == "open" else result(pace, seconds)
+    assert contest.best_costs(SPECTRA)[0] == best.traces[0].cost
+
 
 @pytest.mark.parametrize("solvers", [["harmonic"], ["sklearn_cd"]], ids=["nobody", "no rival"])
 def test_a_contest_with_too_few_results_still_has_a_page(tmp_path, solvers):

@@ -50,6 +50,9 @@ def pairs_table(rows: list[dict[str, Any]], keys: list[str]) -> pd.DataFrame:
     columns = [*keys, "candidate", "rival", *_FIGURES, *_GROUNDS]
     table = pd.DataFrame(rows, columns=columns).astype({"p_uncorrected": float, "margin": float})
     table["p"] = table.groupby("candidate")["p_uncorrected"].transform(holm)
+    # Two candidates that meet get one outcome, from the stricter of their corrections.
+    sides = np.sort(table[["candidate", "rival"]].to_numpy(str), axis=1)
+    table["p"] = table.groupby([*keys, sides[:, 0], sides[:, 1]])["p"].transform("max")
     is_open = (table["pairs"] < FEWEST_UNITS) | table["margin"].isna()
     is_tie = (table["p"] >= LEVEL) | (table["difference"].abs() <= table["margin"])
     is_ahead = (table["difference"] < 0) == (table["better"] == "lower")

@@ -65,12 +65,17 @@ class Contest:
     def finished(self, problem: Problem) -> dict[str, Result]:
         return {name: one for name, one in self.results[problem].items() if one.status == RAN}
 
+    def contenders(self, problem: Problem) -> dict[str, Result]:
+        """Those that kept to the budget or, if none did, all that finished."""
+        finished = self.finished(problem)
+        return {n: one for n, one in finished.items() if not self.overran(problem, one)} or finished
+
     def budget(self, problem: Problem) -> float:
         return self.datasets[problem.dataset]["budget"]
 
     def best_costs(self, problem: Problem) -> np.ndarray:
-        """For each start, the lowest cost at which any solver ended."""
-        ends = [[trace.cost for trace in one.traces] for one in self.finished(problem).values()]
+        """For each start, the lowest cost at which any contender ended."""
+        ends = [[trace.cost for trace in one.traces] for one in self.contenders(problem).values()]
         return np.min(ends, axis=0).clip(min=np.finfo(np.float32).tiny)
 
     def overran(self, problem: Problem, result: Result) -> bool:
@@ -95,7 +100,7 @@ class Contest:
         amount = f"{used:.3g} of its {budget:g} {self.clock}"
         remarks = [result.batches[0].note]
         if self.overran(problem, result):
-            remarks.append(f"It took {amount}, so where it is ahead the outcome is left open.")
+            remarks.append(f"It took {amount}, so it can win nothing and ranks last.")
         elif used < _IDLE_SHARE * budget:
             remarks.append(f"It stopped after {amount}.")
         if not all(trace.is_whole for trace in result.traces):

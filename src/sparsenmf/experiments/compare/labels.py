@@ -133,12 +133,16 @@ def _by_name(
                 raise InputError(f"{path} gives the sample {name!r} two labels. Remove one.")
         return [known[name] for name in names]
     # Row numbers are no names: one file may count from 0 and the other from 1.
-    if missing and not all(map(_is_number, cells[1:])):
+    if missing and not (_counts_rows(cells) or _counts_rows(cells[1:])):
         raise InputError(
             f"{path} has no label for the sample {missing[0]!r} ({len(missing):,} of "
             f"{len(names):,} in all). Name the samples as the matrix does, or give only the labels."
         )
     return None
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return any(cells == [str(n) for n in range(first, first + len(cells))] for first in (0, 1))
 
 
 def _lines_above(labels: list[str], count: int, has_heading: bool) -> int:

@@ -172,6 +172,7 @@ class Plan(Experiment):
             "options": {point: self.options(solver, dataset, grid[point]) for point in grid},
             "metrics": [self.tune_by, cost_metric(self.settings["cost"])],
             "seeds": self.settings["tune_seeds"],
+            "budget": self.budget(dataset),
         }
 
     def race(self, cell: Cell) -> Settings:

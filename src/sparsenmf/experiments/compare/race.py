@@ -17,6 +17,7 @@ import numpy as np
 
 from sparsenmf.core.factorization import fit
 from sparsenmf.core.problem import Problem
+from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
 from sparsenmf.solvers import Solver
 
@@ -127,10 +128,14 @@ class Entrant:
                 trace.append((iteration, clock.seconds, cost(*factors)))
 
         timed = replace(self.method, solve=clock.solve)
+        # Given by name, the start would be adapted to a solver's penalties, off the clock.
+        atoms, activations = random_start(self.problem.data, self.rank, seed)
+        how: dict[str, Any] = {
+            "start": (atoms, activations * np.float32(self.problem.unit)),
+            "callback": record,
+        }
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a poor fit
-            end = fit(
-                self.problem, self.rank, timed, self.options, seed, callback=record, threads=1
-            )
+            end = fit(self.problem, self.rank, timed, self.options, seed, threads=1, **how)
         if not trace:
             raise InputError(f"solve in {self.method.path.name} must yield after each iteration.")
         last = clock.iterations, clock.seconds, cost(end.dictionary, end.activations)

@@ -16,6 +16,7 @@ from sparsenmf.report.sheets import Entry, Sheet
 from sparsenmf.report.templating import brief, number, p_value, rows_of
 
 _MISSING = {CANNOT: "n/a", FAILED: "failed"}
+_OVER = "*"
 _DASH = "\N{EN DASH}"
 _READING = "Mean and half-width of its 95% interval over {}, which all solvers share."
 _UNRANKED = ("iterations", "seconds")  # they say how the budget was spent
@@ -40,7 +41,7 @@ class Sheets:
         return [
             self._sheet(
                 f"leaderboard{suffix}",
-                f"{subject} Ranks are in brackets.",
+                f"{subject} The number of atoms is in brackets.",
                 {f"{p.dataset} ({p.rank})": (p, self._cost) for p in problems},
             )
             for suffix, problems in self._floats()
@@ -68,14 +69,15 @@ class Sheets:
         columns = ["Mean place", "Problems", "Within 1%"]
         caption = (
             f"Solvers by their mean place on the cost ({self._cost.label}) over "
-            f"{counted(len(contest.problems), 'problem')}. Within 1% is the share of starts "
-            "that came that near the lowest cost."
+            f"{counted(len(contest.problems), 'problem')}. With no result within the budget, a "
+            "solver comes last; Problems counts those where it had one. Within 1% is the share of "
+            "starts that came that near the lowest cost."
         )
         if not contest.plan["candidates"]:
             columns += ["Wins", "Ties", "Losses"]
             caption += (
                 " Wins and losses count paired tests against each other solver on the cost, the "
-                "time and each set's own metrics, with Holm's correction."
+                "time and each set's own metrics, with Holm's correction. Open ones are left out."
             )
 
         def entries(row: Mapping[str, Any]) -> list[Entry]:
@@ -132,6 +134,7 @@ class Sheets:
         texts = {entry.text for _, line in rows for entry in line}
         caption = [subject, _READING.format(self._starts), "The best mean is in bold."]
         caption += ["n/a: the solver cannot take the data."] * (_MISSING[CANNOT] in texts)
+        caption += [f"{_OVER} It overran the budget."] * any(_OVER in text for text in texts)
         caption.append(self._contest.notice(problem.dataset for problem, _ in columns.values()))
         return Sheet(name, " ".join(caption).strip(), list(columns), rows)
 
@@ -139,7 +142,8 @@ class Sheets:
         cells = self._cells.get((problem, metric.name), {})
         least = min((abs(row["mean"]) for row in cells.values() if row["mean"]), default=1)
         decimals = min(max(metric.digits - 1 - floor(log10(least)), 0), 8)
-        means = [row["mean"] for row in cells.values()]
+        contenders = self._contest.contenders(problem)
+        means = [row["mean"] for solver, row in cells.items() if solver in contenders]
         best = number((min if metric.lower_is_better else max)(means, default=None), decimals)
 
         def entry(solver: str) -> Entry:
@@ -152,7 +156,8 @@ class Sheets:
                 row["reached"] not in (None, row["seeds"]),
             )
             note = f"{row['reached']:g}/{row['seeds']}" if is_short else ""
-            is_best = text == best and metric.name not in _UNRANKED
+            is_best = text == best and solver in contenders and metric.name not in _UNRANKED
+            text += _OVER * (solver not in contenders)
             return Entry(text, number(_spread(row), decimals), note, is_best)
 
         return list(map(entry, self._solvers))

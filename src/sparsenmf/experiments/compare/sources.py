@@ -19,6 +19,7 @@ from sparsenmf.experiments.compare.labels import read_labels
 from sparsenmf.pipeline.stamps import Output
 
 # The readers' messages name the flags of `sparsenmf factorize`, which are keys here.
+_ABOUT_GAPS = re.compile(r" Or [^.]*--missing ignore\.")  # a contest takes no gaps
 _FLAG = re.compile(r"--(variable|samples|header|row-names|label-columns|image)\b")
 
 
@@ -38,7 +39,7 @@ def read(files: Mapping[str, Path], reader: str = "", **reading: Any) -> Dataset
         return _any_matrix(files, **reading)
     except InputError as error:
         as_keys = _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
-        raise InputError(as_keys) from error
+        raise InputError(_ABOUT_GAPS.sub("", as_keys)) from error
 
 
 def _any_matrix(
@@ -51,11 +52,14 @@ def _any_matrix(
 ) -> Dataset:
     path = files["path"]
     found = orient(read_matrix(path, **table), samples, tuple(image) if image else None)
-    if labels_from and labels_from in (found.feature_names or ()) and files["labels"] == path:
-        raise InputError(
-            f"The labels in {labels_from!r} would count as a feature of {path}. "
-            "Name that column in `label_columns`."
-        )
+    if files.get("labels") == path and found.feature_names:
+        if not labels_from:
+            raise InputError(f"{path} holds the labels too. Name their column in `labels_from`.")
+        if labels_from.casefold() in (name.casefold() for name in found.feature_names):
+            raise InputError(
+                f"The labels in {labels_from!r} would count as a feature of {path}. "
+                "Name that column in `label_columns`."
+            )
     if not checked_peak(found.values, f"matrix in {path}"):
         raise InputError(f"{path} holds only zeros. Check that it is the right file.")
     features, count = found.values.shape

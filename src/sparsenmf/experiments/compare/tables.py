@@ -118,6 +118,8 @@ def ranking(contest: Contest, board: pd.DataFrame, duels: pd.DataFrame) -> pd.Da
     costs = np.array(
         [[means.get((*p, s), np.inf) for s in contest.solvers] for p in contest.problems]
     )
+    is_in = [[s in contest.contenders(p) for s in contest.solvers] for p in contest.problems]
+    costs = np.where(is_in, costs, np.inf)
     is_behind = costs[:, :, None] > costs[:, None, :] * (1 + cost.margin)
     places = (len(contest.solvers) + 1 + is_behind.sum(axis=2) - is_behind.sum(axis=1)) / 2
     near = board[board["metric"] == time_metric(contest.clock, "1").name]
