@@ -2,19 +2,13 @@
 
 CORPORA = PIANO.corpora
 FIRST_SEED = PIANO.beyond.settings["seeds"][0]
-
-
-def teachers(held_out=""):
-    """The self-trained saliences and the true notes of every corpus but one."""
-    trees, salience = CORPORA.teachers(held_out), rules.beyond_piano_self_train.output.salience
-    return {
-        "saliences": expand(salience, tree=trees, learner="full", seed=FIRST_SEED),
-        "truths": expand(rules.beyond_piano_version.output.truth, tree=trees),
-    }
-
-
-def all_development():
-    return sorted({name for tree in CORPORA.teachers() for name in CORPORA.development(tree)})
+# The self-trained saliences and the true notes of some corpora.
+TEACHERS = lambda trees: {
+    "saliences": expand(
+        rules.beyond_piano_self_train.output.salience, tree=trees, learner="full", seed=FIRST_SEED
+    ),
+    "truths": expand(rules.beyond_piano_version.output.truth, tree=trees),
+}
 
 
 use rule piano_counts as replication_counts with:
@@ -55,7 +49,7 @@ rule replication:
 rule transcription_weights:
     """Fit the weights of a strike's cues again, on every corpus's development pieces."""
     input:
-        unpack(lambda w: teachers()),
+        unpack(lambda w: TEACHERS(CORPORA.teachers())),
     output:
         table=f"{OUT}/tables/transcription_weights.tsv",
     log:
@@ -65,7 +59,7 @@ rule transcription_weights:
     resources:
         **needs((500, 5)),
     params:
-        settings=lambda w: settings(development=all_development()),
+        settings=lambda w: settings(development=CORPORA.all_development()),
     shell:
         "sparsenmf-job experiments.piano.replicate.weights:refit --saliences {input.saliences:q} "
         "--truths {input.truths:q} --table {output.table:q} --settings {params.settings:q} "
@@ -75,7 +69,7 @@ rule transcription_weights:
 rule transcription_held_out:
     """Transcribe one corpus with the settings that the others give."""
     input:
-        unpack(lambda w: teachers(held_out=w.tree)),
+        unpack(lambda w: TEACHERS(CORPORA.teachers(held_out=w.tree))),
         matrix=PIANO_MATRIX,
         truth=PIANO_TRUTH,
     output:
@@ -87,7 +81,7 @@ rule transcription_held_out:
     resources:
         **needs((500, 6), (5, 0.1)),
     params:
-        settings=lambda w: settings(development=all_development(), seed=FIRST_SEED),
+        settings=lambda w: settings(development=CORPORA.all_development(), seed=FIRST_SEED),
     shell:
         "sparsenmf-job experiments.piano.replicate.weights:hold_out "
         "--saliences {input.saliences:q} --truths {input.truths:q} --matrix {input.matrix:q} "

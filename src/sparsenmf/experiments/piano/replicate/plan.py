@@ -65,6 +65,9 @@ class Corpora(dict[str, Corpus]):
             )
         return [name for name in names if name in chosen]
 
+    def all_development(self) -> list[str]:
+        return sorted({name for tree in self.teachers() for name in self.development(tree)})
+
     def cells(self) -> Rows:
         """Only the run's own corpus has isolated notes for a supervised dictionary."""
         return [
