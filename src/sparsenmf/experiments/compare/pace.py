@@ -10,8 +10,8 @@ ITERATIONS, SECONDS, COST = range(3)
 COLUMNS = {"iterations": ITERATIONS, "seconds": SECONDS}
 NEAR = {"1": 0.01, "0.1": 0.001}  # shares above the best cost, by their percentages
 # How much the pace of one core may differ between two jobs. No outcome rests on less.
-JITTER = 0.25
-OVERRUN = 1 + JITTER
+JITTER = 0.5
+OVERRUN = 1.25  # times the budget
 
 
 def _clock_metric(name: str, label: str, about: str, margin: float = 0.0) -> Metric:
@@ -48,7 +48,7 @@ class Trace:
 
     def late_gain(self) -> float:
         """The share by which the cost would be higher on a core that is slower by JITTER."""
-        earlier = self.cost_at(self.points[-1, SECONDS] / OVERRUN, "seconds")
+        earlier = self.cost_at(self.points[-1, SECONDS] / (1 + JITTER), "seconds")
         return float(np.nan_to_num(earlier / self.cost - 1).clip(min=0)) if self.cost else 0.0
 
 
@@ -59,7 +59,7 @@ def time_metric(clock: str, percent: str) -> Metric:
         f"{clock.capitalize()} to {percent}%",
         f"{unit} to come within {percent}% of the lowest cost that any solver reached from the "
         "same start. A start that never did counts as the whole budget.",
-        margin=JITTER if clock == "seconds" else 0.0,
+        margin=JITTER / (1 + JITTER) if clock == "seconds" else 0.0,
     )
 
 
