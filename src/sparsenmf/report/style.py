@@ -19,6 +19,7 @@ from sparsenmf.report.names import label
 WIDTH = 7.2  # inches: two columns of a journal page
 GREY = "#666666"
 NOT_ON_DATA = "not-on-data"  # the gid of a figure that needs no notice about the data
+PALE_BANDS = "pale-bands"  # the gid of one whose hues a palette would change
 
 RC: dict[Any, Any] = {
     "font.size": 8.5,
@@ -87,6 +88,8 @@ def save(figure: Figure, notice: str, png: Path, pdf: Path) -> None:
     figure.set_layout_engine("none")  # the layout is solved; solving it again doubles the time
     with Image.open(raster) as image:
         # A palette makes the file a third of the size, and the page embeds every picture.
-        palette = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-        palette.save(png, dpi=(200, 200))
+        picture = image.convert("RGB")
+        if figure.get_gid() != PALE_BANDS:
+            picture = picture.quantize(256, Image.Quantize.MAXCOVERAGE)
+        picture.save(png, dpi=(200, 200))
     figure.savefig(pdf, dpi=200, metadata={"CreationDate": None})

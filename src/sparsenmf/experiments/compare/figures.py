@@ -15,7 +15,7 @@ from sparsenmf.experiments.compare.metrics import Metric, find_metric
 from sparsenmf.experiments.compare.pace import COLUMNS, NEAR
 from sparsenmf.report.looks import colour, look
 from sparsenmf.report.names import counted, label
-from sparsenmf.report.style import GREY, log_axis, new_figure, solver_legend
+from sparsenmf.report.style import GREY, PALE_BANDS, log_axis, new_figure, solver_legend
 
 COST_NAMES = {
     "euclidean": "squared error",
@@ -60,6 +60,7 @@ def cost_against_time(contest: Contest, dataset: str) -> Figure:
     problems = [problem for problem in contest.problems if problem.dataset == dataset]
     title = f"{dataset}: {COST_NAMES[contest.plan['cost']]} above the lowest from the same start"
     figure, grid = panels(title, len(problems), 2, 2.9)
+    figure.set_gid(PALE_BANDS)
     starts = counted(contest.plan["seeds"], "start")
     for axes, problem in zip(grid, problems, strict=True):
         axes.set_title(f"Rank {problem.rank}: median and quartiles of {starts}")
