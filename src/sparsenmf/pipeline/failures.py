@@ -17,9 +17,8 @@ def leave_cause(outputs: Iterable[str], log: str, fallback: str) -> None:
     cause = line.removeprefix(ERROR_MARK)
     if line == cause:
         is_telling = line and "sparsenmf.pipeline" not in line  # else the shell reports a signal
-        cause = (
-            f"{fallback} Its log ends: {line.strip()}" if is_telling else f"{fallback} See {log}."
-        )
+        ending = f", which ends: {line.strip()}" if is_telling else "."
+        cause = f"{fallback} See {log}{ending}"
     for output in outputs:
         Path(output).write_text(ERROR_MARK + cause[:_LONGEST_CAUSE], encoding="utf-8")
 
