@@ -25,6 +25,6 @@ def pinned_environment(requirements: Path) -> tuple[str, dict[str, str]]:
     packages = [f"python={_PYTHON}", "pip", {"pip": [f"{name}=={pins[name]}" for name in pins]}]
     path = Path(".snakemake", "sparsenmf-environment.yaml").absolute()
     with atomic_path(path) as partial:  # JSON is YAML too
-        content = {"channels": ["conda-forge", "nodefaults"], "dependencies": packages}
+        content = {"channels": ["conda-forge"], "dependencies": packages}
         partial.write_text(json.dumps(content), encoding="utf-8")
     return str(path), pins | {"python": _PYTHON}
