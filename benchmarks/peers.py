@@ -63,7 +63,14 @@ def _torch() -> Any:
     return torch
 
 
-def torchnmf(v: np.ndarray, w: np.ndarray, h: np.ndarray, beta: float, fix_h: bool = False) -> Run:
+def torchnmf(
+    v: np.ndarray,
+    w: np.ndarray,
+    h: np.ndarray,
+    beta: float,
+    fix_h: bool = False,
+    device: str = "cpu",
+) -> Run:
     """Its model is H W', and it updates W first."""
     torch = _torch()
     from torchnmf.nmf import NMF
@@ -71,9 +78,9 @@ def torchnmf(v: np.ndarray, w: np.ndarray, h: np.ndarray, beta: float, fix_h: bo
     target, left, right = (torch.from_numpy(np.ascontiguousarray(m)) for m in (v.T, w, h.T))
 
     def run(iterations: int) -> Factors:
-        model = NMF(W=left, H=right, trainable_H=not fix_h)
-        model.fit(target, beta=beta, tol=-1, max_iter=iterations)
-        return model.W.detach().numpy(), model.H.detach().numpy().T
+        model = NMF(W=left, H=right, trainable_H=not fix_h).to(device)
+        model.fit(target.to(device), beta=beta, tol=-1, max_iter=iterations)
+        return model.W.detach().cpu().numpy(), model.H.detach().cpu().numpy().T
 
     return run
 

@@ -5,6 +5,7 @@ run: papers # results go to results/<run>
 papers: [digits, piano]
 solvers: null # narrows a run, as in --config solvers=hit,hsc
 mirror: null # a folder or URL to take the downloads from
+device: cpu # or cuda, for the papers' fits; timings and the contest stay on the CPU
 
 # Each solver's options, where its paper is silent. `sparsenmf solvers` lists them all.
 options:

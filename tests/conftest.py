@@ -1,6 +1,15 @@
+import os
 from pathlib import Path
 
 import pytest
+
+from sparsenmf import InputError
+from sparsenmf.solvers.cuda.arrays import free_bytes
+
+try:
+    free_bytes()
+except InputError:  # with no card, the device cuda is simulated; numba reads this as it loads
+    os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
 
 MIRROR = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 from sparsenmf.core import advice, scikit_learn_terms
 from sparsenmf.core.checks import checked_count, checked_matrix
 from sparsenmf.core.defaults import Choice, choose_solver, encoding_options
+from sparsenmf.core.devices import checked_device, watching_beside
 from sparsenmf.core.encoding import encode_problem
 from sparsenmf.core.frames import aligned_weights
 from sparsenmf.core.problem import Problem, checked_problem, checked_weights
@@ -25,12 +26,23 @@ from sparsenmf.core.starts import STARTS, flat_activations
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import find_solver, solver_names, working_solvers
 from sparsenmf.solvers.cpu.blocks import using_threads
+from sparsenmf.solvers.cuda.arrays import beside, to_host
 from sparsenmf.solvers.loops.costs import beta_name, is_sparse
 
 _INITS = (*STARTS, "custom")
 _FLOATS = [np.float64, np.float32]
 # Release 0.1.0 lacked these, so they may be absent from a pickle, or options of a user's solver.
-_LATER = ("beta_loss", "max_iter", "alpha_W", "alpha_H", "l1_ratio", "n_init", "missing", "shuffle")
+_LATER = (
+    "beta_loss",
+    "max_iter",
+    "alpha_W",
+    "alpha_H",
+    "l1_ratio",
+    "n_init",
+    "missing",
+    "shuffle",
+    "device",
+)
 
 
 class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -61,6 +73,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         "ignore" leaves cells that hold NaN out. Masked cells are always left out.
     shuffle : bool
         Has no effect: it changes scikit-learn's path, and not the objective.
+    device : {"cpu", "cuda"}
+        "cuda" runs on an NVIDIA GPU, with the extra ``cuda``. CuPy input gives CuPy results.
     dictionary : array, n_components x n_features, optional
         Atoms to use as they are; ``fit`` then learns nothing.
     tol : float, optional
@@ -110,6 +124,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         n_init: int = 1,
         missing: Literal["error", "ignore"] = "error",
         shuffle: bool = False,
+        device: Literal["cpu", "cuda"] = "cpu",
         dictionary: Any = None,
         tol: float | None = None,
         callback: Callable[[int, float, np.ndarray, np.ndarray], object] | None = None,
@@ -128,6 +143,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_init = n_init
         self.missing = missing
         self.shuffle = shuffle
+        self.device = device
         self.dictionary = dictionary
         self.tol = tol
         self.callback = callback
@@ -189,24 +205,24 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         advice.warn_of_dropped_constraint(self._encoder[1])
         problem, dtype = self._checked(X, weights, reset=False)
-        return self._encode(problem).T.astype(dtype, order="C")
+        return beside(X, self._encode(problem).T.astype(dtype, order="C"))
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rebuild samples from their activations."""
         check_is_fitted(self)
-        activations = check_array(X, accept_sparse="csr", dtype=_FLOATS)
+        activations = check_array(to_host(X), accept_sparse="csr", dtype=_FLOATS)
         if activations.shape[1] != self.n_components_:
             raise InputError(
                 f"X has {activations.shape[1]} columns. Give one for each of the "
                 f"{self.n_components_} components."
             )
-        return activations @ self.components_
+        return beside(X, activations @ to_host(self.components_))
 
     def score(self, X: Any, y: Any = None, *, weights: Any = None) -> float:
         """Minus the mean squared error of rebuilding ``X``, which compares across solvers."""
         check_is_fitted(self)
         problem, _ = self._checked(X, weights, reset=False)
-        squares = 2 * problem.cost("euclidean", self.components_.T, self._encode(problem))
+        squares = 2 * problem.cost("euclidean", to_host(self.components_).T, self._encode(problem))
         return -squares / (problem.total_weight() or 1)
 
     def _fit(self, X: Any, W: Any, H: Any, weights: Any) -> np.ndarray:
@@ -228,7 +244,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         choice = self._choice(problem)
         options = choice.options
         if self.dictionary is None:
-            result = self._learn(problem, choice, W, H)
+            result = self._learn(problem, choice, W, H, watching_beside(X, self.callback))
             self.components_, self.costs_ = result.dictionary.T.astype(dtype), result.costs
             self.restart_costs_, self.stability_ = result.restart_costs, result.stability
         else:
@@ -244,7 +260,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.reconstruction_err_ = math.sqrt(
             2 * max(problem.cost(cost, self.components_.T, activations), 0)
         )
-        return activations.T.astype(dtype, order="C")
+        self.components_ = beside(X, self.components_)
+        return beside(X, activations.T.astype(dtype, order="C"))
 
     def _solver_name(self) -> str | None:
         is_alias = self.solver in scikit_learn_terms.SOLVERS and self.solver not in solver_names()
@@ -294,7 +311,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         return choice
 
-    def _learn(self, problem: Problem, choice: Choice, W: Any, H: Any) -> Factorization:
+    def _learn(
+        self, problem: Problem, choice: Choice, W: Any, H: Any, callback: Any
+    ) -> Factorization:
         start: Any = self.init
         if start == "custom":
             H = self._checked_atoms(H, "H")
@@ -312,8 +331,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
             def report(iteration: int, cost: float, atoms: np.ndarray, uses: np.ndarray) -> None:
                 bar.update()
-                if self.callback is not None:
-                    self.callback(iteration, cost, uses.T, atoms.T)
+                if callback is not None:
+                    callback(iteration, cost, uses.T, atoms.T)
 
             watcher = report if self.verbose or self.callback else None
             result = choice.fit(
@@ -330,7 +349,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _checked(self, X: Any, weights: Any, reset: bool) -> tuple[Problem, np.dtype]:
         """The problem, with samples as columns, and the type of the results."""
         missing, mask = self._setting("missing"), None
-        weights = aligned_weights(weights, X)
+        device = checked_device(self._setting("device"), X)
+        X, weights = to_host(X), aligned_weights(to_host(weights), X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask
             X, mask = X.filled(0), np.ma.getmaskarray(X)
         X = validate_data(
@@ -344,7 +364,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_non_negative(X, "NMF (input X)")
         data = X.T if mask is None else np.ma.array(X.T, mask=mask.T)
         weights = None if weights is None else checked_weights(weights, X.shape).T
-        return checked_problem(data, weights, missing), X.dtype
+        return checked_problem(data, weights, missing, device), X.dtype
 
     def _checked_atoms(self, given: Any, name: str) -> np.ndarray:
         atoms = check_array(checked_matrix(given, name)[0], dtype=_FLOATS, copy=True)
@@ -359,7 +379,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _encode(self, problem: Problem) -> np.ndarray:
         solver, options = self._encoder
         with using_threads(None):
-            return encode_problem(problem, self.components_.T, find_solver(solver), options)
+            atoms = to_host(self.components_).T
+            return encode_problem(problem, atoms, find_solver(solver), options)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "reconstruction_err_")

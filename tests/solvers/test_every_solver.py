@@ -9,23 +9,35 @@ from sparsenmf import factorize
 from sparsenmf.core.encoding import encode
 from sparsenmf.core.factorization import load_kernels
 from sparsenmf.solvers import find_solver, solver_names
+from sparsenmf.solvers.cuda.arrays import is_simulated
 
 RANK = 5
 DATA, ATOMS, USAGE = problem(37, 90, RANK)
 LONG_DATA = problem(37, 2101, RANK)[0].astype(np.float32)
+PLACE = {"device": "cpu"}
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 
-@pytest.fixture(params=solver_names())
-def name(request):
-    return request.param
+def solvers(that=lambda solver: True):
+    """Each solver on each of its devices. Simulated kernels are too slow for these sizes."""
+    names = [name for name in solver_names() if that(find_solver(name))]
+    able = [name for name in names if find_solver(name).runs_on("cuda")]
+    on_gpu = [name for name in able if not (is_simulated() and name in ("hals", "hit"))]
+    return names + [f"{name} on cuda" for name in on_gpu]
+
+
+@pytest.fixture(params=solvers())
+def name(request, monkeypatch):
+    name, _, device = request.param.partition(" on ")
+    monkeypatch.setitem(PLACE, "device", device or "cpu")
+    return name
 
 
 def run(name, data=DATA, rank=RANK, **options):
     if name == "supervised" and "start" not in options:
         options["dictionary"] = problem(data.shape[0], 1, rank)[1]
-    return factorize(data, rank, name, **short_options(name) | options)
+    return factorize(data, rank, name, **short_options(name) | options | PLACE)
 
 
 def assert_sound(result, data, rank=RANK):
@@ -43,6 +55,11 @@ def assert_sound(result, data, rank=RANK):
 def assert_identical(first, second):
     for part in ("dictionary", "activations", "costs"):
         np.testing.assert_array_equal(getattr(first, part), getattr(second, part))
+
+
+def batch_rounding(on_cpu):
+    """A GPU picks its way of multiplying by the size of the batch."""
+    return on_cpu if PLACE["device"] == "cpu" else 1e-3
 
 
 def constraints_of(name):
@@ -63,7 +80,7 @@ def test_shapes_signs_and_finiteness(name):
     assert result.solver == name
 
 
-@pytest.mark.parametrize("name", [n for n in solver_names() if not find_solver(n).labelled])
+@pytest.mark.parametrize("name", solvers(lambda solver: not solver.labelled), indirect=True)
 def test_improves_on_its_start(name):
     cost, result = find_solver(name).cost, run(name, start=(ATOMS, USAGE))
     assert plain_cost(cost, DATA, model_of(result)) < plain_cost(cost, DATA, ATOMS @ USAGE)
@@ -124,7 +141,7 @@ def test_one_cost_an_iteration(name):
         assert len(costs) == asked
 
 
-@pytest.mark.parametrize("name", [n for n in solver_names() if find_solver(n).descends])
+@pytest.mark.parametrize("name", solvers(lambda solver: solver.descends), indirect=True)
 def test_descent_where_it_is_promised(name):
     solver = find_solver(name)
     longer = {key: 20 for key in ("iterations", "outer") if key in solver.options}
@@ -189,13 +206,14 @@ def test_the_scale_of_the_data_only_scales_the_model(name, scale):
 def test_a_sample_is_encoded_alike_in_any_batch(name):
     data = with_zeros(LONG_DATA[:, :400] * np.logspace(-6, 6, 400), np.s_[:, 7])
     atoms, options = with_zeros(ATOMS**4, np.s_[:, 1]), short_options(name)
+    options |= PLACE
     whole = encode(data, atoms, name, **options)
     assert whole.min() >= 0
     assert not whole[:, 7].any()
     assert not whole[1].any()
     for picks in ([399], [390, 7, 3, 385]):
         part = encode(data[:, picks], atoms, name, **options)
-        np.testing.assert_allclose(part, whole[:, picks], rtol=1e-6)
+        np.testing.assert_allclose(part, whole[:, picks], rtol=batch_rounding(1e-6))
 
 
 def test_sparse_and_dense_forms_give_the_same_fit(name):
@@ -208,11 +226,11 @@ def test_sparse_and_dense_forms_give_the_same_fit(name):
         assert np.quantile(gaps, 0.98) < 5e-3 * data.max()
         np.testing.assert_allclose(sparse.costs, dense.costs, rtol=1e-3)
         assert_identical(sparse, run(name, csr_array(data), threads=2, **options))
-    short = short_options(name)
+    short = short_options(name) | PLACE
     dense, sparse = (encode(form, ATOMS, name, **short) for form in (data, csr_array(data)))
     assert np.quantile(np.abs(sparse - dense).max(axis=0), 0.98) < 1e-3 * dense.max()
     part = encode(csr_array(data[:, [2000, 5, 3]]), ATOMS, name, **short)
-    np.testing.assert_allclose(part, sparse[:, [2000, 5, 3]], rtol=1e-5, atol=1e-9)
+    np.testing.assert_allclose(part, sparse[:, [2000, 5, 3]], rtol=batch_rounding(1e-5), atol=1e-9)
 
 
 @pytest.mark.parametrize("data", [np.zeros((4, 6)), np.eye(1), np.eye(9)[:, :1], np.eye(9)[:1]])

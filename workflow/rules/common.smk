@@ -19,6 +19,7 @@ from sparsenmf.pipeline.logs import ERROR_MARK
 from sparsenmf.pipeline.run import DOWNLOADS, Run
 from sparsenmf.pipeline.stamps import DataPath
 from sparsenmf.pipeline.supervisor import Supervisor
+from sparsenmf.solvers.cuda.arrays import free_bytes
 
 
 def stop(message):
@@ -27,6 +28,9 @@ def stop(message):
 
 try:
     RUN = Run(config, ROOT, {name: part_of(name, "plan").Plan for name in experiment_names()})
+    GPUS = int(RUN.settings["device"] == "cuda")
+    if GPUS and not (workflow.dryrun or workflow.non_local_exec or workflow.remote_exec):
+        free_bytes()  # says what is missing, before any job starts
 except (InputError, OSError) as error:
     stop(error)
 
@@ -113,10 +117,18 @@ def earlier(experiment, output):
     return file
 
 
-def solver_settings(experiment, wildcards, **more):
+def solver_settings(experiment, wildcards, gpus=0, **more):
     """The settings of a job that runs its cell's solver."""
-    solver = RUN.methods.solver_of[wildcards.solver]
-    return settings(solver=solver, options=stage(experiment, wildcards, "factors"), **more)
+    options = on_device(stage(experiment, wildcards, "factors"), gpus)
+    return settings(solver=RUN.methods.solver_of[wildcards.solver], options=options, **more)
+
+
+def gpus_for(wildcards):
+    return int(RUN.methods[wildcards.solver].on_gpu)
+
+
+def on_device(options, gpus):
+    return {**options, "device": "cuda"} if gpus else options
 
 
 def measured_rows(paper, name):

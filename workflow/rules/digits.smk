@@ -63,8 +63,9 @@ rule digits_factorize:
         ENVIRONMENT
     resources:
         **needs((400, 10), (5, 0.1), lambda w: DIGITS.effort(DIGITS.locate(w)[1])),
+        gpu=gpus_for,
     params:
-        settings=lambda w: solver_settings(DIGITS, w, **DIGITS.size(*DIGITS.locate(w))),
+        settings=lambda w: solver_settings(DIGITS, w, gpus_for(w), **DIGITS.size(*DIGITS.locate(w))),
     shell:
         "sparsenmf-job experiments.digits.solving:factorize_runs --images {input.images:q} "
         "--splits {input.splits:q} --factors {output.factors:q} --settings {params.settings:q} "

@@ -123,8 +123,9 @@ rule piano_factorize:
         ENVIRONMENT
     resources:
         **needs((500, 12), (5, 0.1), PIANO_EFFORT),
+        gpu=gpus_for,
     params:
-        settings=lambda w: solver_settings(PIANO, w, **PIANO.locate(w)[1].problem),
+        settings=lambda w: solver_settings(PIANO, w, gpus_for(w), **PIANO.locate(w)[1].problem),
     shell:
         "sparsenmf-job experiments.piano.solving:learn --matrix {input.matrix:q} "
         "--factors {output.factors:q} --settings {params.settings:q} &> {log:q}"
@@ -203,9 +204,10 @@ rule piano_refit:
         ENVIRONMENT
     resources:
         **needs((400, 8), (5, 0.05), PIANO_EFFORT),
+        gpu=GPUS,
     params:
         settings=lambda w: settings(
-            options=stage(PIANO, w, "refit"), scope=PIANO.locate(w)[1].scope
+            options=on_device(stage(PIANO, w, "refit"), GPUS), scope=PIANO.locate(w)[1].scope
         ),
     shell:
         "sparsenmf-job experiments.piano.solving:refit --matrix {input.matrix:q} "

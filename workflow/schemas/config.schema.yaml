@@ -22,6 +22,9 @@ properties:
   mirror:
     description: A folder or URL laid out like the file column of config/manifest.tsv.
     type: [string, "null"]
+  device:
+    description: Where the solvers run that can use a GPU.
+    enum: [cpu, cuda]
   options:
     description: For each solver, the options that differ from its defaults.
     type: object

@@ -27,6 +27,15 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace earlier results in DIR")
 
 
+def add_device_option(add_argument: Callable[..., object]) -> None:
+    add_argument(
+        "--device",
+        choices=("cpu", "cuda"),
+        default="cpu",
+        help="cuda runs on an NVIDIA GPU, and needs the extra of that name (default: cpu)",
+    )
+
+
 def guard_outputs(outputs: Iterable[Path], *, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, outputs that cannot be written or would replace something.
 

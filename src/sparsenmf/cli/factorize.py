@@ -6,7 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sparsenmf.cli.common import add_output_options, guard_outputs, progress, whole_number
+from sparsenmf.cli.common import (
+    add_device_option,
+    add_output_options,
+    guard_outputs,
+    progress,
+    whole_number,
+)
 from sparsenmf.errors import InputError
 
 if TYPE_CHECKING:
@@ -130,6 +136,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="SHARE",
         help="stop once an iteration changes the cost by less than this share",
     )
+    add_device_option(add)
 
 
 def _rank(text: str) -> int | str:
@@ -159,6 +166,7 @@ def _option(text: str) -> tuple[str, object]:
 
 def run(arguments: argparse.Namespace) -> None:
     from sparsenmf.cli import companions, factor_files
+    from sparsenmf.core.devices import check_device
     from sparsenmf.core.problem import checked_problem
     from sparsenmf.core.rank import select_rank
     from sparsenmf.files import atomic_set
@@ -168,6 +176,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.dictionary:
         saved, atom_names = companions.read_dictionary(arguments.dictionary)
     plan = _plan(arguments, saved)
+    check_device(arguments.device, plan.solver)
     outputs = factor_files.file_names(rank == "auto", arguments.restarts > 1)
     inputs = [each for each in (path, arguments.dictionary, arguments.weights) if each]
     inputs += [each / outputs[0] for each in inputs if each.is_dir()]
@@ -176,7 +185,7 @@ def run(arguments: argparse.Namespace) -> None:
     if saved:
         data, weights = companions.matched_to_dictionary(data, weights, saved, arguments.dictionary)
         rank = saved.dictionary.shape[1]
-    problem = checked_problem(data.values, weights, arguments.missing)
+    problem = checked_problem(data.values, weights, arguments.missing, arguments.device)
     if not saved:
         problem.check_solver(plan.solver, plan.options)  # before a long search for the rank
 
@@ -188,6 +197,7 @@ def run(arguments: argparse.Namespace) -> None:
                 callback=lambda *_: bar.update(),
                 weights=weights,
                 missing=arguments.missing,
+                device=arguments.device,
             )
         rank = selection.rank
     with progress(

@@ -41,6 +41,7 @@ def _describe(solver: Any) -> str:
         "data": "piano spectrograms only; atoms are piano keys" if solver.labelled else "",
         "takes": _SPARSE[solver.sparse_under({})]
         + ", weights and missing values" * solver.weighted,
+        "devices": "cpu, cuda" if solver.runs_on("cuda") else "cpu",
     }
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
     lines = [textwrap.fill(f"{solver.name}: {solver.summary}", width, subsequent_indent="  ")]

@@ -9,7 +9,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sparsenmf.cli.common import add_output_options, guard_outputs, progress, whole_number
+from sparsenmf.cli.common import (
+    add_device_option,
+    add_output_options,
+    guard_outputs,
+    progress,
+    whole_number,
+)
 from sparsenmf.errors import InputError
 from sparsenmf.piano.limits import CONFIDENCE, CONFIDENCES, MAX_HOURS, TUNINGS, check_recordings
 
@@ -59,6 +65,7 @@ def add_parser(subparsers: Any) -> None:
         help="A4 (default: estimated, 428 to 452)",
     )
     add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
+    add_device_option(add)
 
 
 def _within(limits: tuple[float, float], unit: str = "") -> Callable[[str], float]:
@@ -89,6 +96,7 @@ def run(arguments: argparse.Namespace) -> None:
     from sparsenmf.files import atomic_set
     from sparsenmf.piano import transcription
 
+    learner = transcription.learner_on(arguments.device)
     atoms = transcription.load_atoms(arguments.dictionary) if arguments.dictionary else None
     recordings = []
     with progress("listening", len(paths), "file") as bar:
@@ -97,14 +105,16 @@ def run(arguments: argparse.Namespace) -> None:
             bar.update()
     if atoms is None:
         with _share_bar("learning") as report:
-            atoms = transcription.learn_atoms(recordings, arguments.seed, report)
+            atoms = transcription.learn_atoms(recordings, arguments.seed, report, learner)
     if arguments.save_dictionary:
         count_saved = transcription.save_atoms(atoms, arguments.save_dictionary)
         print(f"Saved {count_saved} atoms to {arguments.save_dictionary}")
 
     for path, seconds, recording, files in zip(paths, durations, recordings, outputs, strict=True):
         with _share_bar(path.name) as report:
-            notes = transcription.transcribe(recording, atoms, arguments.confidence, report)
+            notes = transcription.transcribe(
+                recording, atoms, arguments.confidence, report, learner
+            )
         found = f"{len(notes):,} note{'s' * (len(notes) != 1)}, A = {recording.tuning:g} Hz"
         summary = "no tones, so no notes" if recording.is_silent else found
         with atomic_set(arguments.out) as scratch:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.errors import InputError
+from sparsenmf.solvers.cuda.arrays import to_host
 from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 
 _COMFORTABLE = (2.0**-10, 2.0**16)
@@ -22,6 +23,7 @@ def checked_matrix(matrix: Any, what: str) -> tuple[np.ndarray, float]:
 
 def checked_array(matrix: Any, what: str) -> np.ndarray:
     """A dense 2-D array of real numbers."""
+    matrix = to_host(matrix)
     try:
         array = np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
     except ValueError as error:

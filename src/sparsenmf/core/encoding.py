@@ -1,31 +1,40 @@
 """Activations for a fixed dictionary, each sample on its own."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsenmf.core.checks import checked_matrix
+from sparsenmf.core.devices import check_device
 from sparsenmf.core.problem import Problem, checked_problem
 from sparsenmf.errors import InputError
 from sparsenmf.solvers import Solver, find_solver
 from sparsenmf.solvers.cpu import nonzeros
 from sparsenmf.solvers.cpu.blocks import block_size, columns_of, for_blocks, using_threads
+from sparsenmf.solvers.cuda.arrays import to_host
 from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, find_cost, is_sparse
 
-_BLOCK_SAMPLES = 384
+_BLOCK_SAMPLES, _GPU_BLOCK_CELLS = 384, 2**24
 _UPDATES = 100  # for a solver with no option `iterations`
 _SPARSE_SAMPLES = 3  # the constraint that gives each sample's activations a set sparseness
 
 
 def encode(
-    data: ArrayLike, dictionary: ArrayLike, solver: str, threads: int | None = None, **options: Any
+    data: ArrayLike,
+    dictionary: ArrayLike,
+    solver: str,
+    threads: int | None = None,
+    device: str = "cpu",
+    **options: Any,
 ) -> np.ndarray:
     """``encode_problem`` for data and options that are not yet checked."""
     method = find_solver(solver)
     with using_threads(threads):
         atoms = checked_matrix(dictionary, "dictionary")[0]
-        return encode_problem(checked_problem(data), atoms, method, method.check_options(options))
+        problem = checked_problem(data, device=device)
+        return encode_problem(problem, atoms, method, method.check_options(options))
 
 
 def encode_problem(
@@ -36,6 +45,7 @@ def encode_problem(
     A solver with an ``encode`` function of its own, as the sparse ones have, uses that.
     The other Euclidean solvers share exact non-negative least squares, and the rest
     the multiplicative updates for their cost. Nothing here is in the problem's units.
+    Exact least squares runs on the CPU under either device.
     """
     features, samples = problem.data.shape
     if len(dictionary) != features:
@@ -43,6 +53,7 @@ def encode_problem(
             f"The dictionary has {len(dictionary)} features and the data {features}. "
             "Give both with features as rows."
         )
+    check_device(problem.device, method)
     activations = np.zeros((dictionary.shape[1], samples))
     sums = dictionary.sum(axis=0, dtype=np.float64)
     if (live := sums > 0).any():
@@ -77,7 +88,10 @@ class _Coder:
             return self._least_squares()
         if problem.weights and (method.encode or self.cost == "hellinger"):
             raise InputError(f"{method.name} takes no weights or missing values. Use hals or beta.")
-        if is_sparse(problem.data) and method.sparse_under(self.options) == "native":
+        if (
+            is_sparse(problem.data)
+            and method.sparse_under(self.options, problem.device) == "native"
+        ):
             return self._sparse_codes()
         return self._block_codes()
 
@@ -136,7 +150,10 @@ class _Coder:
 
         (features, rank), scale = self.atoms.shape, self.problem.unit * means
         codes = np.full((rank, len(means)), features / rank, np.float32)
-        arguments = samples, self.single_atoms, codes
+        part = Problem(samples, weights, 1.0, device=self.problem.device)
+        part.check_room(rank)
+        (samples, weights), codes = part.on_device, part.placed(codes)
+        arguments = samples, part.placed(self.single_atoms), codes
         if self.method.encode:
             self.method.encode(*arguments, **self.options)
         elif self.method.cost == "beta" or weights:
@@ -150,7 +167,7 @@ class _Coder:
         else:
             iterations = self.options.get("iterations", _UPDATES)
             divergence.encode(cell_terms.BY_COST[str(self.cost)], *arguments, iterations)
-        return codes * scale / self.sums
+        return to_host(codes) * scale / self.sums
 
     def _sparse_codes(self) -> np.ndarray:
         samples = self.problem.data.copy()
@@ -161,6 +178,8 @@ class _Coder:
     def _block_codes(self) -> np.ndarray:
         data, weights = self.problem.data, self.problem.weights
         size = block_size(data, _BLOCK_SAMPLES)
+        if self.problem.device != "cpu":  # a small block would leave the card idle
+            size = min(max(_GPU_BLOCK_CELLS // max(self.atoms.shape), 1), data.shape[1])
         activations = np.empty((len(self.sums), data.shape[1]))
 
         def filled_out(rows: np.ndarray) -> np.ndarray:
@@ -178,5 +197,7 @@ class _Coder:
             found = self._improve(samples, cells, np.pad(means[:, 0], (0, size - len(rows))))
             activations[:, block] = found[:, : len(rows)]
 
-        for_blocks(work, data.shape[1], size)
+        # CuPy's choice of card holds for the calling thread alone.
+        with nullcontext() if self.problem.device == "cpu" else using_threads(1):
+            for_blocks(work, data.shape[1], size)
         return activations

@@ -20,6 +20,7 @@ from sparsenmf.core.checks import (
     in_units,
     working_unit,
 )
+from sparsenmf.core.devices import watching_beside
 from sparsenmf.core.frames import names_of
 from sparsenmf.core.problem import Problem, checked_problem
 from sparsenmf.core.result import Factorization
@@ -27,6 +28,7 @@ from sparsenmf.core.starts import STARTS, Factors, flat_activations, random_star
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver, find_solver
 from sparsenmf.solvers.cpu.blocks import using_threads
+from sparsenmf.solvers.cuda.arrays import beside, to_host
 from sparsenmf.solvers.loops.costs import Matrix, find_cost, mean_of, total_cost
 
 Callback = Callable[[int, float, np.ndarray, np.ndarray], object]
@@ -50,6 +52,7 @@ def factorize(
     weights: ArrayLike | Matrix | None = None,
     missing: str = "error",
     restarts: int = 1,
+    device: str = "cpu",
     **options: Any,
 ) -> Factorization:
     """Approximate non-negative ``data`` (features x samples) by two non-negative factors.
@@ -88,6 +91,8 @@ def factorize(
         ``"ignore"`` leaves cells that hold NaN out of the fit.
     restarts
         Fit this many times and keep the lowest cost. All starts but the first are random.
+    device
+        ``"cuda"`` runs on an NVIDIA GPU, with the extra ``cuda``. CuPy data gives CuPy factors.
 
     Returns
     -------
@@ -111,7 +116,9 @@ def factorize(
         options["weights"], weights = weights, None
     if "restarts" in own and restarts != 1:
         options["restarts"], restarts = restarts, 1
-    problem = checked_problem(data, weights, missing)
+    if "device" in own and device != "cpu":
+        options["device"], device = device, "cpu"
+    problem = checked_problem(data, weights, missing, device)
     features, samples = names_of(data)
     if isinstance(dictionary, Factorization):
         from sparsenmf.core.defaults import choose_encoder
@@ -143,11 +150,18 @@ def factorize(
         start=start,
         dictionary=dictionary,
         tolerance=tolerance,
-        callback=callback,
+        callback=watching_beside(data, callback),
         threads=threads,
         restarts=restarts,
     )
-    return replace(result, feature_names=features, sample_names=samples)
+    atoms, activations = beside(data, result.dictionary), beside(data, result.activations)
+    return replace(
+        result,
+        dictionary=atoms,
+        activations=activations,
+        feature_names=features,
+        sample_names=samples,
+    )
 
 
 def general_solver(options: Mapping[str, Any]) -> str:
@@ -175,7 +189,10 @@ def fit(
     threads: int | None = None,
     restarts: int = 1,
 ) -> Factorization:
-    """``factorize``, for data and options that are already checked."""
+    """``factorize``, for data and options that are already checked.
+
+    The result is on the host. ``callback`` gets the factors on the problem's device.
+    """
     learns = dictionary is None and method.learns_atoms
     rank = checked_rank(rank, problem.data.shape, is_fixed=not learns)
     seed = None if seed is None else checked_count(seed, "seed", 0)
@@ -186,6 +203,7 @@ def fit(
         raise InputError("With a fixed dictionary, restarts would all end alike. Leave them out.")
     if dictionary is None or not method.learns_atoms:
         problem = problem.for_solver(method, options)
+        problem.check_room(rank)
     advice.warn_of_zeros(problem, method, options)
     run = _Run(problem, rank, method, options, tolerance, callback)
 
@@ -243,6 +261,7 @@ class _Run:
         if fixed is not None and method.learns_atoms:
             steps: Any = self._encode_once(atoms, activations, options)
         else:
+            atoms, activations = problem.placed(atoms), problem.placed(activations)
             steps = self._solve(atoms, activations, options)
         if not isinstance(steps, Iterator):
             raise InputError(
@@ -252,7 +271,7 @@ class _Run:
         costs: list[float] = []
         for cost in steps:
             if cost is None:
-                cost = self._cost(atoms, activations, options)
+                cost = self._cost(to_host(atoms), to_host(activations), options)
             costs.append(float(cost) * self._cost_unit)
             if self.callback:
                 shown = _scaled(atoms, atom_unit), _scaled(activations, code_unit)
@@ -260,6 +279,7 @@ class _Run:
             change = abs(costs[-2] - costs[-1]) if len(costs) > 1 else math.inf
             if self.tolerance and change <= self.tolerance * costs[-2:][0]:
                 break
+        atoms, activations = to_host(atoms), to_host(activations)
         for name, factor in (("dictionary", atoms), ("activations", activations)):
             if not (factor.min() >= 0 and np.isfinite(factor.max())):
                 raise InputError(
@@ -270,8 +290,9 @@ class _Run:
         return Factorization(*factors, np.array(costs), method.name, self.options)
 
     def _solve(self, atoms: np.ndarray, activations: np.ndarray, options: dict[str, Any]) -> Any:
-        weights = [self.problem.weights] if self.method.weighted else []
-        return self.method.solve(self.problem.data, atoms, activations, *weights, **options)
+        data, weights = self.problem.on_device
+        taken = [weights] if self.method.weighted else []
+        return self.method.solve(data, atoms, activations, *taken, **options)
 
     def _in_units(self, atom_unit: float, code_unit: float) -> dict[str, Any]:
         units = (atom_unit, atom_unit**2, code_unit, code_unit**2)
@@ -339,7 +360,9 @@ class _Run:
             # Atoms that fit nothing yet are not worth their L1, and once empty they stay so.
             free = dict.fromkeys(PENALTIES, 0.0) | {"iterations": _FREE_ITERATIONS}
             options = {name: free.get(name, value) for name, value in self.options.items()}
-            list(islice(self._solve(atoms, activations, options), _FREE_ITERATIONS))
+            factors = problem.placed(atoms), problem.placed(activations)
+            list(islice(self._solve(*factors, options), _FREE_ITERATIONS))
+            atoms, activations = map(to_host, factors)
         # How hard a penalty bites depends on its factor's scale, so the two start equally long.
         lengths = np.linalg.norm(atoms, axis=0), np.linalg.norm(activations, axis=1)
         live = (lengths[0] > 0) & (lengths[1] > 0)

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from sparsenmf.solvers.cpu.nonzeros import frozen
+from sparsenmf.solvers.cuda.arrays import to_gpu, to_host
 from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, is_sparse, stored_model
 from sparsenmf.solvers.loops.least_squares import SWEEPS, LeastSquares
 
@@ -36,6 +37,7 @@ class Fold:
         rows: np.ndarray,
         columns: np.ndarray,
         number: int,
+        gpu: bool = False,
     ) -> None:
         parts = part_count(data.shape)
         across, along = (np.arange(parts + 1) * side // parts for side in data.shape)
@@ -47,7 +49,8 @@ class Fold:
             cells, hidden = self._split(weights.cells, rows, columns)
             self.hidden_weights = [Weights(part, weights.elsewhere) for part in hidden]
             weights = Weights(cells, weights.elsewhere)
-        self._problem = LeastSquares(self.known, weights, self.hidden)
+        self._problem = LeastSquares(self.known, weights, self.hidden, gpu)
+        self._placed = to_gpu if gpu else to_host
         self._largest = self.known.max()
 
     def _split(self, matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> tuple[Matrix, list]:
@@ -76,13 +79,14 @@ class Fold:
         squared errors, and the sum of the squares of those."""
         atoms, activations = (np.zeros((0, side), np.float32) for side in self.known.shape)
         for rank in ranks:
-            atoms, activations = self._grow(atoms, activations, rank, rng)
+            atoms, activations = map(self._placed, self._grow(atoms, activations, rank, rng))
             costs = []
             for cost in self._problem.solve(atoms, activations, MAX_ITERATIONS, SWEEPS):
                 costs.append(cost)
                 too_little = TOLERANCE * cost + ROUNDING * self._problem.energy
                 if len(costs) > WINDOW and costs[-1 - WINDOW] - cost <= too_little:
                     break
+            atoms, activations = to_host(atoms), to_host(activations)
             rectangles = zip(self.hidden, self.truth, self.hidden_weights, strict=True)
             yield np.sum(
                 [

@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
+from sparsenmf.core.devices import check_room, checked_device
 from sparsenmf.core.frames import aligned_weights, kept_sparse
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver
+from sparsenmf.solvers.cuda.arrays import Array, to_gpu, to_host
 from sparsenmf.solvers.loops.costs import (
     Matrix,
     Weights,
@@ -31,18 +34,33 @@ class Problem:
     weights: Weights | None
     unit: float
     weight_unit: float = 1.0
+    device: str = "cpu"
+
+    @cached_property
+    def on_device(self) -> tuple[Matrix, Weights | None]:
+        """The data and weights as a solver gets them. It lays out sparse ones for itself."""
+        if self.device == "cpu" or is_sparse(self.data):
+            return self.data, self.weights
+        return to_gpu(self.data), self.weights and Weights(to_gpu(self.weights.cells))
+
+    def placed(self, factor: np.ndarray) -> Array:
+        return factor if self.device == "cpu" else to_gpu(factor)
+
+    def check_room(self, rank: int) -> None:
+        if self.device != "cpu":
+            check_room(self.data, rank, self.weights is not None)
 
     def check_solver(self, method: Solver, options: dict[str, Any]) -> None:
         if not self.known_cells():
             raise InputError("No cell is left to fit: all are missing or have no weight.")
-        sparse, weighted = is_sparse(self.data), self.weights is not None
-        if reason := method.refusal(self.data.shape, options, sparse=sparse, weighted=weighted):
+        form = {"sparse": is_sparse(self.data), "weighted": self.weights is not None}
+        if reason := method.refusal(self.data.shape, options, device=self.device, **form):
             raise InputError(reason)
 
     def for_solver(self, method: Solver, options: dict[str, Any]) -> "Problem":
         """Refuse what the solver cannot take, and make the data dense if it needs that."""
         self.check_solver(method, options)
-        if not is_sparse(self.data) or method.sparse != "dense":
+        if not is_sparse(self.data) or method.sparse_under(options, self.device) != "dense":
             return self
         weights = self.weights and Weights(_frozen(dense_weights(self.weights, slice(None))))
         return replace(self, data=_frozen(self.data.toarray(order="F")), weights=weights)
@@ -112,7 +130,15 @@ def _sums(matrix: Matrix, axis: int) -> np.ndarray:
     return matrix.sum(axis=axis, dtype=np.float64)
 
 
-def checked_problem(data: Any, weights: Any = None, missing: str = "error") -> Problem:
+def checked_problem(
+    data: Any, weights: Any = None, missing: str = "error", device: str = "cpu"
+) -> Problem:
+    """The checks run on the host, so they are the same for every device."""
+    checked_device(device, data)
+    return replace(_host_problem(to_host(data), to_host(weights), missing), device=device)
+
+
+def _host_problem(data: Any, weights: Any, missing: str) -> Problem:
     if missing not in MISSING:
         raise unknown_name("value of missing", missing, MISSING)
     data, weights = kept_sparse(data), aligned_weights(weights, data)

@@ -63,6 +63,7 @@ def select_rank(
     callback: Callable[[int, float], object] | None = None,
     weights: ArrayLike | Matrix | None = None,
     missing: str = "error",
+    device: str = "cpu",
 ) -> RankSelection:
     """Choose a rank for ``data`` by cross-validation on scattered entries (Wold, 1978).
 
@@ -80,12 +81,12 @@ def select_rank(
         Fixes the hidden entries and the starts.
     callback : callable, optional
         Called as ``callback(rank, error)`` after each rank.
-    weights, missing
+    weights, missing, device
         As in ``factorize``.
 
     Warns if the choice is the largest rank tried. Raises ``InputError`` on bad data or ranks.
     """
-    problem = checked_problem(data, weights, missing)
+    problem = checked_problem(data, weights, missing, device)
     shape, filled = problem.data.shape, problem.nonzero_cells()
     if min(shape) < 2 or problem.known_cells() < PARTS or not filled:
         raise InputError(
@@ -96,8 +97,10 @@ def select_rank(
     rng = np.random.default_rng(None if seed is None else checked_count(seed, "seed", 0))
     orders = [rng.permutation(side) for side in shape]
     fold_count = min(MAX_FOLDS, part_count(shape), -(-ENOUGH_HIDDEN * PARTS // filled))
+    problem.check_room(candidates[-1])
+    shared = problem.data, problem.weights, orders[0], orders[1]
     folds = [
-        Fold(problem.data, problem.weights, orders[0], orders[1], number).errors(candidates, stream)
+        Fold(*shared, number, gpu=device == "cuda").errors(candidates, stream)
         for number, stream in enumerate(rng.spawn(fold_count))
     ]
     energy = problem.energy()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from sparsenmf.errors import InputError
+from sparsenmf.solvers.cuda.arrays import to_host
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ class Factorization:
         """Write an ``.npz`` file under exactly this name, whole or not at all."""
         from sparsenmf.files import save_arrays
 
-        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        parts = self._on_host()
         parts["options"] = json.dumps(self.options, default=str)
         save_arrays(path, **{name: part for name, part in parts.items() if part is not None})
 
@@ -80,4 +81,8 @@ class Factorization:
 
         from sparsenmf.core.picture import draw_factors
 
-        return draw_factors(self, pyplot.figure, image_shape=image_shape, order=order)
+        shown = Factorization(**self._on_host())
+        return draw_factors(shown, pyplot.figure, image_shape=image_shape, order=order)
+
+    def _on_host(self) -> dict[str, Any]:
+        return {field.name: to_host(getattr(self, field.name)) for field in fields(self)}

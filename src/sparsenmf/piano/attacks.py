@@ -12,7 +12,9 @@ from sparsenmf.piano.salience import salience
 _UPDATES = 8
 
 
-def attack_salience(data: np.ndarray, dictionary: np.ndarray, pitches: np.ndarray) -> np.ndarray:
+def attack_salience(
+    data: np.ndarray, dictionary: np.ndarray, pitches: np.ndarray, device: str = "cpu"
+) -> np.ndarray:
     """The salience of each bin's rise from the frame before to the frame after.
 
     Silence precedes the first frame, and the last one lasts.
@@ -22,5 +24,7 @@ def attack_salience(data: np.ndarray, dictionary: np.ndarray, pitches: np.ndarra
     rises[:, 1:] -= data[:, :-1]
     np.maximum(rises, 1e-5, out=rises)
     start = dictionary, flat_activations(rises, dictionary)
-    fit = factorize(rises, len(pitches), "supervised", start=start, iterations=_UPDATES)
+    fit = factorize(
+        rises, len(pitches), "supervised", start=start, iterations=_UPDATES, device=device
+    )
     return salience(dictionary, fit.activations, pitches)

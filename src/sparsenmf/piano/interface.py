@@ -35,6 +35,7 @@ def transcribe(  # type: ignore[misc]
     dictionary: File | None = None,
     save_dictionary: File | None = None,
     seed: int = 0,
+    device: str = "cpu",
 ) -> Notes | list[Notes]:
     """Transcribe solo piano, with atoms learnt from the recordings themselves.
 
@@ -53,6 +54,8 @@ def transcribe(  # type: ignore[misc]
         A file of atoms to use in place of learning, and one in which to keep the learnt atoms.
     seed
         Stirs the start of learning.
+    device
+        As in ``factorize``.
 
     Returns
     -------
@@ -67,6 +70,7 @@ def transcribe(  # type: ignore[misc]
         raise InputError(f"seed is {seed!r}. Give a whole number from 0.")
     if dictionary and save_dictionary:
         raise InputError("With dictionary nothing is learnt. Leave out save_dictionary.")
+    learner = transcription.learner_on(device)
     atoms = transcription.load_atoms(Path(dictionary)) if dictionary else None
     is_one = isinstance(audio, str | os.PathLike | np.ndarray) or not hasattr(audio, "__iter__")
     given: Any = [audio] if is_one else audio
@@ -76,10 +80,12 @@ def transcribe(  # type: ignore[misc]
             _check_target(Path(save_dictionary), paths)
         check_recordings(paths)
         recordings = [transcription.listen(path, tuning) for path in paths]
-    atoms = atoms or transcription.learn_atoms(recordings, seed, _quiet)
+    atoms = atoms or transcription.learn_atoms(recordings, seed, _quiet, learner)
     if save_dictionary:
         transcription.save_atoms(atoms, Path(save_dictionary))
-    found = [transcription.transcribe(each, atoms, confidence, _quiet) for each in recordings]
+    found = [
+        transcription.transcribe(each, atoms, confidence, _quiet, learner) for each in recordings
+    ]
     return found[0] if is_one else found
 
 

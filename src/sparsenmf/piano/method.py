@@ -15,6 +15,7 @@ from sparsenmf.piano.tracking import Tracker
 
 _EXCERPT_FRAMES = 1_300  # about 30 seconds
 _LEARNING_FRAMES = 40_000  # about 15 minutes
+_ON_CPU = Learner()
 
 
 def excerpts(spectrograms: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -31,9 +32,17 @@ def excerpts(spectrograms: Sequence[np.ndarray]) -> list[np.ndarray]:
     return [stretches[round(index)] for index in chosen]
 
 
-def learn(spectrograms: Sequence[np.ndarray], seed: int, report: Report) -> Atoms:
-    return Learner().learn(excerpts(spectrograms), seed, report)
+def learn(
+    spectrograms: Sequence[np.ndarray], seed: int, report: Report, learner: Learner = _ON_CPU
+) -> Atoms:
+    return learner.learn(excerpts(spectrograms), seed, report)
 
 
-def find_notes(spectrogram: np.ndarray, atoms: Atoms, confidence: float, report: Report) -> Notes:
-    return Tracker(confidence).notes(Learner().saliences(spectrogram, atoms, report))
+def find_notes(
+    spectrogram: np.ndarray,
+    atoms: Atoms,
+    confidence: float,
+    report: Report,
+    learner: Learner = _ON_CPU,
+) -> Notes:
+    return Tracker(confidence).notes(learner.saliences(spectrogram, atoms, report))

@@ -6,7 +6,7 @@ mask makes the factorization sparse, and no atom needs labelling afterwards.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,9 @@ from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.tracking import Tracker
 from sparsenmf.piano.truth import piano_roll
 from sparsenmf.solvers.cpu.blocks import using_threads
+from sparsenmf.solvers.cuda.arrays import to_gpu, to_host
 from sparsenmf.solvers.loops.cell_terms import BETA_HALF
-from sparsenmf.solvers.loops.divergence import Updates
+from sparsenmf.solvers.loops.divergence import updates_for
 
 Report = Callable[[float], object]  # takes the share of the work that is done
 
@@ -53,6 +54,7 @@ class Learner:
     stiff: bool = True
     noise_atoms: bool = True
     teacher: Tracker = WARY
+    device: str = "cpu"
 
     def learn(self, spectrograms: Sequence[np.ndarray], seed: int, report: Report) -> Atoms:
         """Atoms for ERBTs of one piano, tuned to A = 440 Hz and scaled to a peak of 1."""
@@ -70,11 +72,14 @@ class Learner:
         for done in range(self.rounds):
             activations = flat_activations(data, dictionary)
             activations *= 0.5 + random.random(activations.shape, np.float32)
-            activations = _fit(data, dictionary, activations, _ROUND_FIT_UPDATES)
+            activations = self._fit(data, dictionary, activations, _ROUND_FIT_UPDATES)
             strengths = self._strengths(data, Atoms(dictionary, pitches), activations) * is_tonal
             parts = np.split(strengths, bounds, axis=2)
             roll = np.hstack([self._sure_roll(Saliences(*part)) for part in parts])
-            _relearn(data, dictionary, activations, roll, templates, masks)
+            arrays = data, dictionary, activations, roll, templates, masks
+            dictionary = to_host(
+                _relearnt(*map(to_gpu if self.device == "cuda" else to_host, arrays))
+            )
             report((done + 1) / self.rounds)
         return Atoms(np.pad(dictionary, [(_LOWEST_BIN, 0), (0, 0)]), pitches)
 
@@ -86,17 +91,25 @@ class Learner:
         for start in range(0, frames, _REFIT_FRAMES):
             stop, lead = start + _REFIT_FRAMES, min(start, 1)  # an attack needs both neighbours
             data = self._compressed(spectrogram[:, start - lead : stop + 1])
-            activations = _fit(data, dictionary, flat_activations(data, dictionary), _REFIT_UPDATES)
+            activations = self._fit(
+                data, dictionary, flat_activations(data, dictionary), _REFIT_UPDATES
+            )
             block = self._strengths(data, Atoms(dictionary, atoms.pitches), activations)
             strengths[..., start:stop] = block[..., lead : lead + _REFIT_FRAMES]
             report(min(stop / frames, 1))
         strengths *= tonal_frames(spectrogram)
         return Saliences(*strengths)
 
+    def _fit(
+        self, data: np.ndarray, dictionary: np.ndarray, start: np.ndarray, updates: int
+    ) -> np.ndarray:
+        how: dict[str, Any] = {"start": (dictionary, start), "device": self.device}
+        return factorize(data, len(start), "supervised", iterations=updates, **how).activations
+
     def _strengths(self, data: np.ndarray, atoms: Atoms, activations: np.ndarray) -> np.ndarray:
         """The level and the attack, stacked."""
         level = salience(atoms.dictionary, activations, atoms.pitches)
-        return np.stack([level, attack_salience(data, *atoms)]) ** (1 / self.exponent)
+        return np.stack([level, attack_salience(data, *atoms, self.device)]) ** (1 / self.exponent)
 
     def _compressed(self, spectrogram: np.ndarray) -> np.ndarray:
         return np.power(spectrogram[_LOWEST_BIN:], self.exponent, dtype=np.float32, order="F")
@@ -113,29 +126,25 @@ def _unit_sums(atoms: np.ndarray) -> np.ndarray:
     return atoms / np.maximum(atoms.sum(axis=0), 1e-12)
 
 
-def _fit(data: np.ndarray, dictionary: np.ndarray, start: np.ndarray, updates: int) -> np.ndarray:
-    pair = dictionary, start
-    return factorize(data, len(start), "supervised", start=pair, iterations=updates).activations
-
-
-def _relearn(
+def _relearnt(
     data: np.ndarray,
     dictionary: np.ndarray,
     activations: np.ndarray,
     roll: np.ndarray,
     templates: np.ndarray,
     masks: np.ndarray,
-) -> None:
-    """Beta 0.5 updates of both factors, in place, with the keys' atoms first in each."""
+) -> np.ndarray:
+    """The dictionary after beta 0.5 updates of both factors, which hold the keys' atoms first."""
     keys, heard = dictionary[:, : len(roll)], roll.sum(axis=1)
     activations += 1e-3 * data.sum(axis=0)  # multiplicative updates are slow to leave zero
     activations[: len(roll)] *= roll
     keys += 1e-6 * masks
     with using_threads(None):
-        updates = Updates(BETA_HALF, data, dictionary, activations)
+        updates = updates_for(BETA_HALF, data, dictionary, activations)
         for _ in range(_ROUND_UPDATES):
             updates.step_dictionary(updates.dictionary_terms(step_activations=True)[0])
             keys *= masks
-            keys[:, heard == 0] = templates[:, heard == 0]
+            keys[:] = np.where(heard == 0, templates, keys)
     dictionary[:] = _unit_sums(dictionary)
     keys += (templates - keys) * (_TEMPLATE_FRAMES / (_TEMPLATE_FRAMES + heard))
+    return dictionary

@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsenmf import erb
+from sparsenmf.core.devices import check_device, checked_device
 from sparsenmf.data.notes import Notes
 from sparsenmf.errors import InputError
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.piano import method
 from sparsenmf.piano.erbt import FLOOR, erbt_file
-from sparsenmf.piano.method import Atoms, Report
+from sparsenmf.piano.method import Atoms, Learner, Report
 from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.tuning import estimate_tuning
+from sparsenmf.solvers import find_solver
 
 # A piano has little above 7.8 kHz, and there MP3 and OGG files stop at differing heights.
 _BINS = erb.bin_count(16_000)
@@ -39,23 +41,30 @@ def listen(path: Path, tuning: float | None = None) -> Recording:
     return Recording(spectrogram, tuning, is_silent)
 
 
-def learn_atoms(recordings: Sequence[Recording], seed: int, report: Report) -> Atoms | None:
+def learner_on(device: str) -> Learner:
+    check_device(checked_device(device), find_solver("supervised"))
+    return Learner(device=device)
+
+
+def learn_atoms(
+    recordings: Sequence[Recording], seed: int, report: Report, learner: Learner
+) -> Atoms | None:
     """Atoms of all the recordings together, on the bins that they share; None if all are silent."""
     spectrograms = [recording.spectrogram for recording in recordings if not recording.is_silent]
     if not spectrograms:
         return None
     bins = min(map(len, spectrograms))
-    return method.learn([spectrogram[:bins] for spectrogram in spectrograms], seed, report)
+    return method.learn([spectrogram[:bins] for spectrogram in spectrograms], seed, report, learner)
 
 
 def transcribe(
-    recording: Recording, atoms: Atoms | None, confidence: float, report: Report
+    recording: Recording, atoms: Atoms | None, confidence: float, report: Report, learner: Learner
 ) -> Notes:
     if recording.is_silent or atoms is None:
         return Notes.from_rows([])
     bins = min(len(recording.spectrogram), len(atoms.dictionary))
     shared = atoms._replace(dictionary=atoms.dictionary[:bins])
-    return method.find_notes(recording.spectrogram[:bins], shared, confidence, report)
+    return method.find_notes(recording.spectrogram[:bins], shared, confidence, report, learner)
 
 
 def save_atoms(atoms: Atoms | None, path: Path) -> int:

@@ -23,6 +23,7 @@ class Method(NamedTuple):
     given: dict[str, Any]  # those that the config sets
     labelled: bool = False
     is_rule: bool = False
+    on_gpu: bool = False  # where its fits run; it is timed on the CPU either way
 
 
 def rule_solver_names(folder: Path) -> list[str]:
@@ -96,4 +97,6 @@ class Methods(dict[str, Method]):
                 place = f"In presets.{name} or options.{solver}: " if preset else ""
                 raise InputError(f"{place}{error}") from error
             method = Method(name, solver, found.summary, found.cost, options, given, found.labelled)
+            if self._settings["device"] == "cuda":
+                method = method._replace(on_gpu=found.runs_on("cuda"))
         return self.setdefault(name, method)

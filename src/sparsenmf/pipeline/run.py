@@ -64,6 +64,7 @@ class Run:
         if not self.papers:
             raise InputError("These settings leave nothing to run. List a solver and a setting.")
         self._check_overridden_options()
+        self._note_device()
         self._add_variants(partial(validate, schema=schema))
 
     @property
@@ -110,6 +111,12 @@ class Run:
                     ):
                         raise InputError(f"{text} Set it in the {paper.name} section.")
                     self.notices.append(text)
+
+    def _note_device(self) -> None:
+        if self.settings["device"] == "cuda":
+            staying = [name for name in self.solvers if not self.methods[name].on_gpu]
+            work = ", ".join([*staying, "the timings"])
+            self.notices.append(f"These stay on the CPU: {work} and the contest of compare.")
 
     def _add_variants(self, validate: partial[Settings]) -> None:
         """Give each paper the variants under `sensitivity` that change a cell of it."""

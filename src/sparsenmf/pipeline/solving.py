@@ -19,10 +19,10 @@ def check_learnt(solver: str, start: np.ndarray, dictionary: np.ndarray) -> None
 
 
 def timed(data: np.ndarray, rank: int, **arguments: Any) -> tuple[Factorization, float]:
-    """A factorization and its CPU seconds."""
+    """A factorization and its CPU seconds, which say nothing of a fit on a GPU."""
     started = time.process_time()
     result = factorize(data, rank, **arguments)
-    return result, time.process_time() - started
+    return result, np.nan if arguments.get("device") == "cuda" else time.process_time() - started
 
 
 def traced(data: np.ndarray, rank: int, measure: Callable[..., Any], **arguments: Any) -> list:

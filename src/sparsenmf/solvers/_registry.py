@@ -34,6 +34,7 @@ class Solver:
     labelled: bool  # its atoms are piano keys
     learns_atoms: bool  # else it needs a dictionary, and holds that fixed
     sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
+    cuda: str | None  # the same on a GPU: "native" or "dense"; None if it does not run there
     weighted: bool  # it takes weights, and so missing values
     path: Path
     solve: Callable[..., Iterator[float | None]]
@@ -60,9 +61,14 @@ class Solver:
             return self.cost
         return beta_name(options.get("beta", self.options.get("beta", 1.0)))
 
-    def sparse_under(self, options: Mapping[str, Any]) -> str:
+    def runs_on(self, device: str) -> bool:
+        return device == "cpu" or self.cuda is not None
+
+    def sparse_under(self, options: Mapping[str, Any], device: str = "cpu") -> str:
         """Only some costs can skip the zeros."""
         skips = find_cost(self.cost_under(options)).suits_sparse
+        if device == "cuda":
+            return "native" if self.cuda == "native" and skips else "dense"
         return "blocks" if self.sparse == "native" and not skips else self.sparse
 
     def refusal(
@@ -72,17 +78,21 @@ class Solver:
         *,
         sparse: bool = False,
         weighted: bool = False,
+        device: str = "cpu",
     ) -> str | None:
         """Why it cannot take such data, and what can; None if it can."""
+        if not self.runs_on(device):
+            able = ", ".join(each.name for each in working_solvers() if each.runs_on(device))
+            return f"{self.name} runs only on the CPU. Use the device cpu, or one of: {able}."
         if weighted and not self.weighted:
             return f"{self.name} takes no weights or missing values. Use the solver hals or beta."
-        way = self.sparse_under(options)
+        way = self.sparse_under(options, device)
         if sparse and math.prod(shape) > _MAX_CELLS[way]:
             return (
                 f"{self.name} would work through all {shape[0]:,} x {shape[1]:,} cells of this "
                 f"sparse matrix, and its limit is {_MAX_CELLS[way]:,}. Use a solver that skips "
-                "the zeros: hals for least squares, beta at beta=1 for KL, or hit for few atoms "
-                "in each sample."
+                "the zeros: hals for least squares, beta at beta=1 for KL, or hit on the CPU for "
+                "few atoms in each sample."
             )
         return None
 
@@ -136,6 +146,8 @@ def _load(name: str) -> Solver:
         )
     if getattr(module, "SPARSE", "dense") not in _MAX_CELLS:
         raise InputError(f"Set SPARSE in {path} to one of {', '.join(map(repr, _MAX_CELLS))}.")
+    if getattr(module, "CUDA", None) not in (None, "native", "dense"):
+        raise InputError(f"Set CUDA in {path} to 'dense', or leave it out.")
     # A solver that hands its other options on names the function that takes them.
     takers = [getattr(module, "SHARED_LOOP", module.solve), module.solve]
     return Solver(
@@ -147,6 +159,7 @@ def _load(name: str) -> Solver:
         labelled=getattr(module, "LABELLED", False),
         learns_atoms=getattr(module, "LEARNS_ATOMS", True),
         sparse=getattr(module, "SPARSE", "dense"),
+        cuda=getattr(module, "CUDA", None),
         weighted=getattr(module, "WEIGHTS", False),
         path=path,
         solve=module.solve,

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from sparsenmf.solvers._options import Count, NonNegative
+from sparsenmf.solvers.cuda.arrays import on_gpu
 from sparsenmf.solvers.loops.beta_updates import descend
 from sparsenmf.solvers.loops.costs import Matrix, Weights
 from sparsenmf.solvers.loops.least_squares import SWEEPS, LeastSquares
@@ -14,6 +15,7 @@ from sparsenmf.solvers.loops.penalties import Penalty
 COST = "beta"
 DESCENDS = True
 SPARSE = "native"
+CUDA = "native"
 WEIGHTS = True
 
 
@@ -33,6 +35,6 @@ def solve(
     """At 2 the cost is least squares, for which coordinate descent is faster."""
     penalties = Penalty(dictionary_l1, dictionary_l2), Penalty(activation_l1, activation_l2)
     if beta == 2:
-        problem = LeastSquares(data, weights)
+        problem = LeastSquares(data, weights, gpu=on_gpu(dictionary))
         return problem.solve(dictionary.T, activations, iterations, SWEEPS, *penalties)
     return descend(data, weights, dictionary.T, activations, beta, penalties, iterations)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparsenmf.solvers._options import Count, NonNegative
+from sparsenmf.solvers.cuda.arrays import on_gpu
 from sparsenmf.solvers.loops.costs import Matrix, Weights
 from sparsenmf.solvers.loops.least_squares import SWEEPS, LeastSquares
 from sparsenmf.solvers.loops.penalties import Penalty
@@ -13,6 +14,7 @@ COST = "euclidean"
 PAPER = "after Cichocki and Phan (2009), and Ang and Gillis (2019)"
 DESCENDS = True
 SPARSE = "native"
+CUDA = "native"
 WEIGHTS = True
 
 
@@ -30,5 +32,5 @@ def solve(
     activation_l2: NonNegative = 0.0,
 ) -> Iterator[float]:
     penalties = Penalty(dictionary_l1, dictionary_l2), Penalty(activation_l1, activation_l2)
-    problem = LeastSquares(data, weights)
+    problem = LeastSquares(data, weights, gpu=on_gpu(dictionary))
     return problem.solve(dictionary.T, activations, iterations, sweeps, *penalties)

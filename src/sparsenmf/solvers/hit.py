@@ -9,6 +9,7 @@ from sparsenmf.solvers.cpu.blocks import map_blocks, padded
 from sparsenmf.solvers.cpu.jit import TWO, kernel
 from sparsenmf.solvers.cpu.nonzeros import as_rows, condensed
 from sparsenmf.solvers.cpu.vector_math import dot
+from sparsenmf.solvers.cuda.arrays import on_gpu
 from sparsenmf.solvers.loops import divergence
 from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
 from sparsenmf.solvers.loops.costs import Matrix, is_sparse, model_floor
@@ -24,6 +25,7 @@ from sparsenmf.solvers.loops.newton_dictionary import dictionary_sweep
 COST = "hellinger"
 PAPER = divergence.PAPER
 SPARSE = "native"
+CUDA = "dense"
 
 _SWEEPS = 2
 
@@ -70,6 +72,10 @@ def _code(
     delta: float,
     keep_best: bool,
 ) -> float:
+    if on_gpu(dictionary):
+        from sparsenmf.solvers.cuda.hit import code_frames
+
+        return code_frames(data, dictionary, activations, floor, sweeps, delta, keep_best)
     atoms = as_rows(dictionary.T) if is_sparse(data) else padded(dictionary.T, "atoms")
     sums, settings = dictionary.sum(axis=0), (floor, sweeps, delta, keep_best)
 

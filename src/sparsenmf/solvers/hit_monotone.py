@@ -3,8 +3,8 @@
 It lowers equation 4 of the piano paper. docs/beyond-monotone.md gives the argument.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,15 @@ from sparsenmf.solvers.cpu.blocks import block_size, map_blocks, padded, scratch
 from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
 from sparsenmf.solvers.cpu.nonzeros import condensed
 from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
+from sparsenmf.solvers.cuda.arrays import contiguous, on_gpu
 from sparsenmf.solvers.loops import divergence
 from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
 from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, is_sparse, model_floor
 from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom, used_places
 from sparsenmf.solvers.loops.sparse_hellinger import (
+    ENTRANTS,
+    PROPOSAL_CUT,
+    REFITS,
     build_model,
     measure,
     root_levels,
@@ -29,15 +33,11 @@ from sparsenmf.solvers.loops.sparse_hellinger import (
 COST = "hellinger"
 DESCENDS = True
 SPARSE = "native"
+CUDA = "dense"
 
 _WARMUP_STRIDE = 8
 _WARMUP_FRAMES_AN_ATOM = 10
 _FIRST_ROUNDS = 3
-_ENTRANTS = 2
-_REFITS = 2
-# A proposal sheds atoms lighter than this many lambdas. Such atoms pass the safe threshold
-# while patching their neighbours' errors, which keeps those from becoming whole notes.
-_PROPOSAL_CUT = 3
 # Exact scores read the model at every cell. On sparse data they are kept while that is cheap.
 _EXACT_CELLS, _EXACT_CELLS_A_NONZERO, _EXACT_FEATURES = 2**25, 32, 4096
 
@@ -57,18 +57,14 @@ def solve(
     stride = int(np.clip(count // (_WARMUP_FRAMES_AN_ATOM * rank), 1, _WARMUP_STRIDE))
     sample = data if stride == 1 else data[:, ::stride]
     if stride > 1 and not is_sparse(data):
-        sample = np.asfortranarray(sample)
-    warm_up(sample, dictionary, np.ascontiguousarray(activations[:, ::stride]), warmup)
-    floor, codes = model_floor(data), SparseCodes(activations, max_atoms)
-    step_codes: Callable[[], list] = partial(_step_codes, data, dictionary, codes, floor, delta)
-    if is_sparse(data):
-        step_codes = _sparse_learning(data, dictionary, activations, codes, floor, delta)
+        sample = sample.copy(order="F")
+    warm_up(sample, dictionary, contiguous(activations[:, ::stride]), warmup)
+    codes = _codes(data, dictionary, activations, model_floor(data), delta, max_atoms)
     for _ in range(_FIRST_ROUNDS):
-        numerator, _ = step_codes()
+        numerator, _ = codes.step()
     for _ in range(iterations):
-        step_dictionary(dictionary, codes, numerator)
-        numerator, cost = step_codes()
-        codes.store(activations)
+        codes.step_dictionary(numerator)
+        numerator, cost = codes.step()
         yield cost
 
 
@@ -82,20 +78,64 @@ def encode(
     max_atoms: int,
     **_learning: int,
 ) -> None:
-    codes = SparseCodes(activations, max_atoms)
-    step: Callable[..., object] = _step_codes
-    if is_sparse(data):
-        # Decided by the features alone, so that no encoding depends on its batch.
-        step = partial(_step_sparse_codes, exact=data.shape[0] <= _EXACT_FEATURES)
+    floor = np.float32(RELATIVE_FLOOR)
+    if not is_sparse(data):
+        codes = _codes(data, dictionary, activations, floor, delta, max_atoms)
+        for _ in range(_FIRST_ROUNDS + iterations):
+            codes.step()
+        return
+    # Decided by the features alone, so that no encoding depends on its batch.
+    listed, exact = SparseCodes(activations, max_atoms), data.shape[0] <= _EXACT_FEATURES
     for _ in range(_FIRST_ROUNDS + iterations):
-        step(data, dictionary, codes, np.float32(RELATIVE_FLOOR), delta)
-    codes.store(activations)
+        _step_sparse_codes(data, dictionary, listed, floor, delta, exact)
+    listed.store(activations)
+
+
+def _codes(data: Matrix, *arguments: Any) -> Any:
+    if not on_gpu(data):
+        return _Codes(data, *arguments)
+    from sparsenmf.solvers.cuda.hit import MonotoneCodes
+
+    return MonotoneCodes(data, *arguments)
+
+
+class _Codes:
+    """The two steps on the CPU, where each frame lists its few atoms."""
+
+    def __init__(
+        self,
+        data: Matrix,
+        dictionary: np.ndarray,
+        activations: np.ndarray,
+        floor: np.float32,
+        delta: float,
+        max_atoms: int,
+    ) -> None:
+        self._data, self._dictionary, self._activations = data, dictionary, activations
+        self._listed = SparseCodes(activations, max_atoms)
+        self._arguments = data, dictionary, self._listed, floor, delta
+        if is_sparse(data):
+            self._updates = divergence.updates_for(HELLINGER, data, dictionary, activations, floor)
+
+    def step(self) -> tuple[np.ndarray, float]:
+        """One step on every frame; returns the numerator of A's next update, and equation 4."""
+        data = self._data
+        if not is_sparse(data):
+            numerator, cost = _step_codes(*self._arguments)
+            self._listed.store(self._activations)
+            return numerator, cost
+        affordable = max(_EXACT_CELLS, _EXACT_CELLS_A_NONZERO * data.nnz)
+        cost = _step_sparse_codes(*self._arguments, data.shape[0] * data.shape[1] <= affordable)
+        self._listed.store(self._activations)
+        return self._updates.dictionary_terms()[0][0], cost
+
+    def step_dictionary(self, numerator: np.ndarray) -> None:
+        step_dictionary(self._dictionary, self._listed, numerator)
 
 
 def _step_codes(
     data: Matrix, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, delta: float
 ) -> list:
-    """One step on every frame; returns the numerator of A's next update, and equation 4."""
     atoms = padded(dictionary.T, "atoms")
     roots = np.sqrt(atoms)
 
@@ -107,26 +147,6 @@ def _step_codes(
         return _step_frames(levels, ratios, distances, scores, atoms, chosen, values, floor, delta)
 
     return sum_blocks(step_block, data.shape[1], divergence.BLOCK)
-
-
-def _sparse_learning(
-    data: Matrix,
-    dictionary: np.ndarray,
-    activations: np.ndarray,
-    codes: SparseCodes,
-    floor: np.float32,
-    delta: float,
-) -> Callable[[], list]:
-    """What stands for ``_step_codes`` on sparse data."""
-    updates = divergence.updates_for(HELLINGER, data, dictionary, activations, floor)
-    exact = data.shape[0] * data.shape[1] <= max(_EXACT_CELLS, _EXACT_CELLS_A_NONZERO * data.nnz)
-
-    def step() -> list:
-        cost = _step_sparse_codes(data, dictionary, codes, floor, delta, exact)
-        codes.store(activations)
-        return [updates.dictionary_terms()[0][0], cost]
-
-    return step
 
 
 def _step_sparse_codes(
@@ -265,16 +285,16 @@ def _propose(
 ) -> int:
     """Add the atoms that best match the residual, refit, and shed the light ones."""
     size = used_places(weights)
-    for _ in range(min(_ENTRANTS, support.size - size)):
+    for _ in range(min(ENTRANTS, support.size - size)):
         best = best_new_atom(scores, support[:size])
         if best < 0:
             break
-        support[size], weights[size] = best, max(scores[best] ** 2, (_PROPOSAL_CUT + 1) * price)
+        support[size], weights[size] = best, max(scores[best] ** 2, (PROPOSAL_CUT + 1) * price)
         size += 1
-    for _ in range(_REFITS):
+    for _ in range(REFITS):
         measure(cells, level, atoms, support, weights[:size], floor)
         step_values(cells, atoms, support, weights[:size])
-    kept = _shed(support, weights, size, _PROPOSAL_CUT * price)
+    kept = _shed(support, weights, size, PROPOSAL_CUT * price)
     if kept < size:
         measure(cells, level, atoms, support, weights[:kept], floor)
         step_values(cells, atoms, support, weights[:kept])

@@ -13,6 +13,7 @@ COST = "itakura_saito"
 PAPER = divergence.PAPER
 DESCENDS = True
 SPARSE = "blocks"
+CUDA = "dense"
 
 
 def solve(

@@ -13,6 +13,7 @@ COST = "kl"
 PAPER = divergence.PAPER
 DESCENDS = True
 SPARSE = "native"
+CUDA = "native"
 
 
 def solve(

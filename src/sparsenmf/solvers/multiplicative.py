@@ -8,6 +8,7 @@ import numpy as np
 from sparsenmf.solvers.cpu.blocks import scratch
 from sparsenmf.solvers.cpu.jit import ZERO, kernel
 from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.cuda.arrays import Array, on_gpu
 from sparsenmf.solvers.loops import alternating
 from sparsenmf.solvers.loops.costs import Matrix
 
@@ -16,6 +17,7 @@ PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
 SPARSE = "native"
+CUDA = "native"
 
 _LEAST_DENOMINATOR = np.float32(1e-24)
 # Entries that shrink for ever would turn denormal, which slows every product.
@@ -25,7 +27,8 @@ _NEGLIGIBLE = np.float32(1e-18)
 def solve(
     data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
-    method = alternating.Method(_improve, alternates_every_step=True)
+    improve = _improve_on_gpu if on_gpu(dictionary) else _improve
+    method = alternating.Method(improve, alternates_every_step=True)
     return SHARED_LOOP(data, dictionary, activations, method, **schedule)
 
 
@@ -33,6 +36,12 @@ def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) ->
     product = scratch("product", x.shape)
     for _ in range(steps):
         _step(target.ravel(), x.ravel(), multiply(gram, x, out=product).ravel())
+
+
+def _improve_on_gpu(gram: Array, target: Array, x: Array, steps: int) -> None:
+    for _ in range(steps):
+        values = x * target / np.maximum(gram @ x, _LEAST_DENOMINATOR)
+        x[:] = values * (values > _NEGLIGIBLE)
 
 
 @kernel

@@ -15,6 +15,7 @@ DESCENDS = True
 LABELLED = True
 LEARNS_ATOMS = False
 SPARSE = "blocks"
+CUDA = "dense"
 
 
 def solve(
@@ -22,7 +23,7 @@ def solve(
 ) -> Iterator[float]:
     # An update measures the cost from before it, so a copy of X runs one update ahead.
     ahead = activations.copy()
-    updates = divergence.Updates(BETA_HALF, data, dictionary, ahead)
+    updates = divergence.updates_for(BETA_HALF, data, dictionary, ahead)
     updates.step_activations(measure=False)
     for remaining in reversed(range(iterations)):
         activations[:] = ahead

@@ -14,6 +14,7 @@ import numpy as np
 from sparsenmf.solvers._options import Count, Fraction
 from sparsenmf.solvers.cpu.blocks import for_blocks, scratch, sum_blocks
 from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.cuda.arrays import on_gpu
 from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 from sparsenmf.solvers.loops.hoyer import project_rows
 from sparsenmf.solvers.loops.scaling import normalize_atoms
@@ -50,7 +51,14 @@ def alternate(
     """Yield the cost of equation 1 after each outer step."""
     atoms = dictionary.T
     alternations, steps = (inner, 1) if method.alternates_every_step else (1, inner)
-    if is_sparse(data):
+    project = project_rows
+    if on_gpu(dictionary):
+        from sparsenmf.solvers.cuda import hoyer, least_squares, sides
+
+        both, project = sides.both_sides(data), hoyer.project_rows
+        energy = both[0].energy()
+        improve_activations = partial(least_squares.improve_activations, both)
+    elif is_sparse(data):
         from sparsenmf.solvers.cpu.nonzeros import transposed
 
         energy = float(np.square(data.data).sum(dtype=np.float64)) / 2
@@ -68,7 +76,7 @@ def alternate(
             )
             method.improve(gram / peak_squared, target / peak_squared, atoms, steps)
         if constraint:
-            project_rows(atoms, dictionary_sparseness)
+            project(atoms, dictionary_sparseness)
         exact = atoms.astype(np.float64)
         cost = energy - np.vdot(exact, target) + np.vdot(exact @ exact.T, gram) / 2
         if normalize:

@@ -27,7 +27,7 @@ from sparsenmf.solvers.loops.divergence import BLOCK, RUN
 Terms = Callable[[], tuple[np.ndarray, np.ndarray]]
 Step = Callable[[slice, Terms], None]
 
-_ROUNDING = np.float32(1e-6)
+ROUNDING = np.float32(1e-6)
 
 
 class _Cells:
@@ -68,7 +68,7 @@ class DensePart:
     ) -> None:
         self.count = data.shape[1] if picks is None else len(picks)
         if is_sparse(data):
-            (data, weights), picks = _picked(data, weights, picks), None
+            (data, weights), picks = picked(data, weights, picks), None
         self._data, self._weights, self._picks = data, weights, picks
         self._cells = _Cells(beta, floor, weights is not None)
         blocks = -(-self.count // block_size(data, BLOCK))
@@ -139,7 +139,7 @@ class SparsePart:
         beta: float,
         floor: np.float32,
     ) -> None:
-        self._by_sample = _picked(data, weights, picks)
+        self._by_sample = picked(data, weights, picks)
         self._by_feature: tuple[Matrix, Weights | None] | None = None
         self._cells = _Cells(beta, floor, weights is not None)
         self._elsewhere = np.float32(weights.elsewhere if weights else 1)
@@ -161,7 +161,7 @@ class SparsePart:
         if not side[1]:
             return numerators, sums
         excess = nonzeros.sum_rows(side[0], block, weights - self._elsewhere, rows, "more sums")
-        return numerators, np.maximum(excess + sums, _ROUNDING * sums)
+        return numerators, np.maximum(excess + sums, ROUNDING * sums)
 
     def visit(self, atoms: np.ndarray, codes: np.ndarray, step: Step, learn: bool) -> list:
         """Step the codes. With ``learn``, return the atoms' numerators and denominators."""
@@ -200,7 +200,7 @@ class SparsePart:
         return max(stored + float(self._elsewhere) * whole, 0.0)
 
 
-def _picked(
+def picked(
     data: Matrix, weights: Weights | None, picks: np.ndarray | None
 ) -> tuple[Matrix, Weights | None]:
     if picks is None:

@@ -10,34 +10,38 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers.cpu.blocks import aligned
-from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
-from sparsenmf.solvers.cpu.nonzeros import row_width
-from sparsenmf.solvers.cpu.vector_math import exponential, logarithm
-from sparsenmf.solvers.loops.beta_terms import DensePart, SparsePart, Terms
-from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, Weights, is_sparse, model_floor
+from sparsenmf.solvers.cpu.jit import ZERO
+from sparsenmf.solvers.cuda.arrays import beside, on_gpu
+from sparsenmf.solvers.loops import beta_steps
+from sparsenmf.solvers.loops.beta_steps import LEAST_SHARE
+from sparsenmf.solvers.loops.beta_terms import Terms
+from sparsenmf.solvers.loops.costs import (
+    RELATIVE_FLOOR,
+    Matrix,
+    Weights,
+    is_sparse,
+    mean_of,
+    model_floor,
+)
 from sparsenmf.solvers.loops.penalties import Penalty, cheapest_scales
 
 PASSES = 3  # over the data in an iteration; measuring the cost takes a third of a pass
 _MOMENTUM, _LEAST_MOMENTUM = 0.8, 0.3
 _DECAY = 0.5  # of the running sums, at each part
-_LIFT = 0.1  # see _multiply
+_LIFT = 0.1  # see beta_steps.multiply
 _MOST_PARTS = 16
 _CELLS_AN_ENTRY = 8  # non-zero cells that a part must have for each entry of the dictionary
 _SETTLED = 1e-3  # once an iteration gains less than this share, the parts' noise is in the way
-_LEAST_SHARE = 1e-9  # of a factor's mean; entries held there can grow back in a few steps
 _ENCODING_UPDATES = 60
-_LARGEST_LEAP, _LARGEST_RATIO = np.float32(4), np.float32(1e12)
-_LEAST_DENOMINATOR = np.float32(1e-30)
 
 
 class _Rows:
     """A factor with a row for each feature or sample, and its value before the last update."""
 
     def __init__(self, factor: np.ndarray, width: int, penalty: Penalty) -> None:
-        self.rank, self.penalty = len(factor), penalty
-        self.least = np.float32(max(_LEAST_SHARE * factor.mean(dtype=np.float64), 1e-18))
-        self.now, self.before = (aligned((factor.shape[1], width)) for _ in range(2))
+        self.rank, self.penalty, self._steps = len(factor), penalty, _steps_for(factor)
+        self.least = np.float32(max(LEAST_SHARE * mean_of(factor), 1e-18))
+        self.now, self.before = (self._steps.empty((factor.shape[1], width)) for _ in range(2))
         self.reset(factor)
 
     @property
@@ -55,7 +59,8 @@ class _Rows:
 
     def leap(self, rows: slice, momentum: float) -> None:
         if momentum:
-            _leap(self.now[rows].ravel(), self.before[rows].ravel(), np.float32(momentum))
+            now, before = self.now[rows].ravel(), self.before[rows].ravel()
+            self._steps.leap(now, before, np.float32(momentum))
         else:
             self.before[rows] = self.now[rows]
 
@@ -81,6 +86,7 @@ class _Descent:
         penalties: tuple[Penalty, Penalty],
     ) -> None:
         rank, count = activations.shape
+        self._steps = _steps_for(atoms)
         filled = int(np.count_nonzero(data.data if is_sparse(data) else data))
         room = min(filled // (_CELLS_AN_ENTRY * atoms.size), _MOST_PARTS)
         self.updates = 2 ** int(np.log2(room)) if room >= 4 else 1  # of the dictionary, in a pass
@@ -90,10 +96,10 @@ class _Descent:
             shuffled = np.random.default_rng(0).permutation(count)
             picks = [np.sort(part) for part in np.array_split(shuffled, self.updates)]
             self.order = np.concatenate(picks)
-            if not is_sparse(data):
+            if isinstance(data, np.ndarray):
                 data = np.asfortranarray(data)
                 weights = weights and Weights(np.asfortranarray(weights.cells))
-        kind, width = _part_kind(data, beta, rank)
+        kind, width = self._steps.part_kind(data, beta, rank)
         floor = model_floor(data)
         self.parts = [kind(data, weights, part, beta, floor) for part in picks]
         ends = np.cumsum([part.count for part in self.parts])
@@ -121,7 +127,7 @@ class _Descent:
         x, rows = self.x, slice(first + block.start, first + block.stop)
         x.leap(rows, momentum)
         numerators, denominators = terms()
-        _multiply(
+        self._steps.multiply(
             x.now[rows],
             numerators,
             x.penalised(denominators, rows),
@@ -143,11 +149,13 @@ class _Descent:
             numerators, denominators = (sum(t[1:], t[0]) for t in zip(*found, strict=True))
             denominators = a.penalised(denominators, everything, 1 / self.updates)
             if self.updates == 1:
-                _multiply(
+                self._steps.multiply(
                     a.now, numerators, denominators, exponent, _LIFT if momentum else 0.0, a.least
                 )
                 continue
-            _average(a.now, self.memory, numerators, denominators, _DECAY, _LIFT, a.least)
+            self._steps.average(
+                a.now, self.memory, numerators, denominators, _DECAY, _LIFT, a.least
+            )
             a.before[:] = a.now
 
     def cost(self) -> float:
@@ -157,9 +165,12 @@ class _Descent:
         return fit + a.penalty.of(a.factor) + x.penalty.of(x.factor)
 
 
-def _part_kind(data: Matrix, beta: float, rank: int) -> tuple[Any, int]:
-    """The class that suits the data, and the width of the rows that it takes."""
-    return (SparsePart, row_width(rank)) if is_sparse(data) and beta == 1 else (DensePart, rank)
+def _steps_for(factor: np.ndarray) -> Any:
+    if not on_gpu(factor):
+        return beta_steps
+    from sparsenmf.solvers.cuda import beta_steps as on_card
+
+    return on_card
 
 
 def descend(
@@ -215,12 +226,13 @@ def encode(
 
     An entry's momentum lasts only while the update agrees with it, so no sample needs a cost.
     """
-    rank = len(activations)
-    kind, width = _part_kind(data, beta, rank)
+    rank, steps = len(activations), _steps_for(dictionary)
+    kind, width = steps.part_kind(data, beta, rank)
     part = kind(data, weights, None, beta, np.float32(RELATIVE_FLOOR))
     atoms, x = (np.pad(f, [(0, 0), (0, width - rank)]).copy() for f in (dictionary, activations.T))
     speeds = np.zeros_like(x)
     exponent = np.float32(1 if penalties is None or not penalties[1].any() else 1 / (3 - beta))
+    penalties = beside(x, penalties) if penalties is not None else None
 
     def step(block: slice, terms: Terms) -> None:
         numerators, denominators = terms()
@@ -228,96 +240,8 @@ def encode(
             l1, l2 = penalties
             denominators = np.broadcast_to(denominators, numerators.shape).copy()
             denominators[:, :rank] += l1.T[block] + l2.T[block] * x[block, :rank]
-        _coast(x[block], speeds[block], numerators, denominators, exponent)
+        steps.coast(x[block], speeds[block], numerators, denominators, exponent)
 
     for _ in range(_ENCODING_UPDATES):
         part.visit(atoms, x, step, learn=False)
-    activations[:] = np.where(x > _LEAST_SHARE, x, ZERO).T[:rank]
-
-
-@kernel
-def _leap(now: np.ndarray, before: np.ndarray, momentum: np.float32) -> None:
-    """x <- x (x / previous x) ** momentum."""
-    for i in range(now.size):
-        ratio = now[i] / max(before[i], _LEAST_DENOMINATOR)
-        before[i] = now[i]
-        ratio = min(max(ratio, ONE / _LARGEST_LEAP), _LARGEST_LEAP)
-        now[i] *= exponential(momentum * logarithm(ratio))
-
-
-@kernel
-def _multiply(
-    rows: np.ndarray,
-    numerators: np.ndarray,
-    denominators: np.ndarray,
-    exponent: float,
-    lift: float,
-    least: np.float32,
-) -> None:
-    """Multiply by the ratio. An entry that should grow also gains ``lift`` of its row's mean for
-    each unit of excess, or it would take many steps to rise from near zero (Lin, 2007).
-
-    Zeros, which only pad the rows, stay zero.
-    """
-    width = rows.shape[1]
-    ratios = np.empty(width, np.float32)
-    for n in range(len(rows)):
-        below, total, count = n if len(denominators) > 1 else 0, ZERO, ZERO
-        for k in range(width):
-            ratio = numerators[n, k] / max(denominators[below, k], _LEAST_DENOMINATOR)
-            ratios[k] = min(ratio, _LARGEST_RATIO)
-            total += rows[n, k]
-            count += ONE if rows[n, k] > 0 else ZERO
-        if exponent != 1:
-            for k in range(width):
-                ratios[k] = exponential(np.float32(exponent) * logarithm(ratios[k]))
-        step = np.float32(lift) * total / count
-        for k in range(width):
-            value = rows[n, k] * ratios[k] + step * min(max(ratios[k] - ONE, ZERO), ONE)
-            rows[n, k] = max(value, least) if rows[n, k] > 0 else ZERO
-
-
-@kernel
-def _average(
-    atoms: np.ndarray,
-    memory: np.ndarray,
-    numerators: np.ndarray,
-    denominators: np.ndarray,
-    decay: float,
-    lift: float,
-    least: np.float32,
-) -> None:
-    """A = P / Q, with P <- decay P + A x numerator and Q <- decay Q + denominator.
-
-    P is always A Q, so ``memory`` holds Q alone.
-    """
-    for n in range(len(atoms)):
-        below = n if len(denominators) > 1 else 0
-        for k in range(atoms.shape[1]):
-            old = np.float32(decay) * memory[n, k]
-            numerators[n, k] += old
-            memory[n, k] = old + denominators[below, k]
-    _multiply(atoms, numerators, memory, 1.0, lift, least)
-
-
-@kernel
-def _coast(
-    rows: np.ndarray,
-    speeds: np.ndarray,
-    numerators: np.ndarray,
-    denominators: np.ndarray,
-    exponent: np.float32,
-) -> None:
-    """A multiplicative update whose logarithm gathers speed while it keeps its sign."""
-    limit = logarithm(_LARGEST_LEAP)
-    for n in range(len(rows)):
-        below = n if len(denominators) > 1 else 0
-        for k in range(rows.shape[1]):
-            numerators[n, k] /= max(denominators[below, k], _LEAST_DENOMINATOR)
-    values, kept, ratios = rows.ravel(), speeds.ravel(), numerators.ravel()
-    for i in range(values.size):
-        push = exponent * logarithm(min(ratios[i], _LARGEST_RATIO))
-        carried = np.float32(0.9) * kept[i] if push * kept[i] > 0 else ZERO
-        kept[i] = min(max(push + carried, -limit), limit)
-        moved = values[i] * exponential(push + carried)
-        values[i] = max(moved, np.float32(_LEAST_SHARE)) if values[i] > 0 else ZERO
+    activations[:] = np.where(x > LEAST_SHARE, x, ZERO).T[:rank]

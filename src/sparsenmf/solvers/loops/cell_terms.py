@@ -76,11 +76,13 @@ def _hellinger_terms(s: np.ndarray, z: np.ndarray, floor: np.float32, measure: b
     return total
 
 
-BETA_HALF = Divergence(_beta_half_terms, exponent=2 / 3, weighted_denominator=True)
-KL = Divergence(_kl_terms, exponent=1, weighted_denominator=False)
-ITAKURA_SAITO = Divergence(_itakura_saito_terms, exponent=0.5, weighted_denominator=True)
-HELLINGER = Divergence(_hellinger_terms, exponent=2, weighted_denominator=False)
-BY_COST = {"beta_half": BETA_HALF, "kl": KL, "itakura_saito": ITAKURA_SAITO, "hellinger": HELLINGER}
+BETA_HALF = Divergence("beta_half", _beta_half_terms, exponent=2 / 3, weighted_denominator=True)
+KL = Divergence("kl", _kl_terms, exponent=1, weighted_denominator=False)
+ITAKURA_SAITO = Divergence(
+    "itakura_saito", _itakura_saito_terms, exponent=0.5, weighted_denominator=True
+)
+HELLINGER = Divergence("hellinger", _hellinger_terms, exponent=2, weighted_denominator=False)
+BY_COST = {each.cost: each for each in (BETA_HALF, KL, ITAKURA_SAITO, HELLINGER)}
 
 
 def warm_up(

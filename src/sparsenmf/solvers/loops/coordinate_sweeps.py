@@ -11,8 +11,8 @@ from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
 from sparsenmf.solvers.cpu.vectors import WIDTH, add_product, load, spread, store, zero_below
 
 _TILE = 4 * WIDTH
-_NEGLIGIBLE = np.float32(1e-18)  # smaller entries would breed denormal products, which are slow
-_ROUNDING = np.float32(1e-5)
+NEGLIGIBLE = np.float32(1e-18)  # smaller entries would breed denormal products, which are slow
+ROUNDING = np.float32(1e-5)
 
 
 @kernel
@@ -40,7 +40,7 @@ def sweep(
             pull[j, k] = -gram[j, k] * rates[j]
         pull[j, j] = ONE if curvature <= TINY and l1 == 0 else ZERO
     tile, goal = np.zeros((rank, _TILE), np.float32), np.zeros((rank, _TILE), np.float32)
-    partial, least, total = np.empty((rank, _TILE), np.float32), spread(_NEGLIGIBLE), 0.0
+    partial, least, total = np.empty((rank, _TILE), np.float32), spread(NEGLIGIBLE), 0.0
     for first in range(start, stop, _TILE):
         width = min(_TILE, stop - first)
         for j in range(rank):
@@ -104,12 +104,12 @@ def _sweep_sample(
     slopes = excess * model - weights * sample
     for _ in range(sweeps):
         for k in range(rank):
-            if curvatures[k] > TINY + _ROUNDING * elsewhere * gram[k, k]:
+            if curvatures[k] > TINY + ROUNDING * elsewhere * gram[k, k]:
                 gradient = dot(slopes, atoms[k]) + l1 + l2 * x[k]
                 if elsewhere:
                     gradient += elsewhere * dot(gram[k], x)
                 value = x[k] - gradient / curvatures[k]
-                value = value if value > _NEGLIGIBLE else ZERO
+                value = value if value > NEGLIGIBLE else ZERO
             else:  # no known cell says anything about this entry
                 value = x[k] if gram[k, k] <= TINY and l1 == 0 else ZERO
             change, x[k] = value - x[k], value

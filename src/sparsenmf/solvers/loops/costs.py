@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsenmf.solvers.cpu.blocks import columns_of, solver_block
+from sparsenmf.solvers.cuda.arrays import on_gpu, sum_of
 
 RELATIVE_FLOOR = 1e-9
 _BLOCK, _SPARSE_BLOCK = 256, 2**16  # samples
@@ -70,7 +71,7 @@ def is_sparse(data: Matrix) -> bool:
 def mean_of(data: Matrix) -> float:
     if is_sparse(data):
         return data.data.sum(dtype=np.float64) / data.shape[0] / data.shape[1]
-    return data.mean(dtype=np.float64)
+    return np.float64(sum_of(data) / data.size) if on_gpu(data) else data.mean(dtype=np.float64)
 
 
 def model_floor(data: Matrix, relative: float | np.float32 = RELATIVE_FLOOR) -> np.float32:

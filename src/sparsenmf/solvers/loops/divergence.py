@@ -13,15 +13,16 @@ import numpy as np
 from sparsenmf.solvers.cpu.blocks import samples_of, scratch, solver_block, sum_blocks
 from sparsenmf.solvers.cpu.jit import kernel
 from sparsenmf.solvers.cpu.vector_math import exponential, logarithm, two_thirds_power
+from sparsenmf.solvers.cuda.arrays import on_gpu
 from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, is_sparse, model_floor
 
 PAPER = "O'Hanlon and Sandler (2016)"
 BLOCK = 384
 RUN = 2048  # cells whose costs are summed in float32 before they join the float64 total
 # Holding entries above this keeps denormals out of the products, and lets them grow back.
-_LEAST_ENTRY = np.float32(1e-17)
-_LEAST_DENOMINATOR = np.float32(1e-20)
-_LARGEST_RATIO = np.float32(1e12)
+LEAST_ENTRY = np.float32(1e-17)
+LEAST_DENOMINATOR = np.float32(1e-20)
+LARGEST_RATIO = np.float32(1e12)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Divergence:
     all 1), and returns the cost if ``measure``. Cells come as flat arrays.
     """
 
+    cost: str
     weigh: Callable[[np.ndarray, np.ndarray, np.float32, bool], float]
     exponent: float
     weighted_denominator: bool
@@ -128,7 +130,11 @@ def updates_for(
     activations: np.ndarray,
     floor: np.float32 | None = None,
 ) -> Updates:
-    """Updates that skip the zeros of sparse data, if the divergence allows it."""
+    """Updates on the factors' device. They skip the zeros of sparse data, if the cost allows."""
+    if on_gpu(dictionary):
+        from sparsenmf.solvers.cuda.divergence import Updates as OnGpu
+
+        return OnGpu(divergence, data, dictionary, activations, floor)
     if is_sparse(data) and not divergence.weighted_denominator:
         from sparsenmf.solvers.loops.sparse_updates import SparseUpdates
 
@@ -176,9 +182,9 @@ def scale_factor(
         row, denominators = factor[k, first:], terms[k, width:]
         if denominators.size:
             for i in range(width):
-                ratios[i] = terms[k, i] / max(denominators[i], _LEAST_DENOMINATOR)
+                ratios[i] = terms[k, i] / max(denominators[i], LEAST_DENOMINATOR)
         else:
-            denominator = max(sums[k], _LEAST_DENOMINATOR)
+            denominator = max(sums[k], LEAST_DENOMINATOR)
             for i in range(width):
                 ratios[i] = terms[k, i] / denominator
         if exponent == 2:
@@ -194,4 +200,4 @@ def scale_factor(
             for i in range(width):
                 ratios[i] = exponential(np.float32(exponent) * logarithm(ratios[i]))
         for i in range(width):
-            row[i] = max(row[i] * min(ratios[i], _LARGEST_RATIO), _LEAST_ENTRY)
+            row[i] = max(row[i] * min(ratios[i], LARGEST_RATIO), LEAST_ENTRY)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sparsenmf.errors import InputError
 from sparsenmf.solvers.cpu.jit import kernel
 
-_ROUNDING = 1e-12
-_EXCLUDED = -1e30
+ROUNDING = 1e-12
+EXCLUDED = -1e30
 
 
 def project_sparseness(vectors: ArrayLike, sparseness: float) -> np.ndarray:
@@ -61,7 +61,7 @@ def project_rows(rows: np.ndarray, sparseness: float) -> None:
         if ties > ratio**2:
             # Every answer that lies on the ties is equally near: rank them by position.
             for i in range(size):
-                shifted[i] = -i / size if row[i] == top else _EXCLUDED
+                shifted[i] = -i / size if row[i] == top else EXCLUDED
             shifted -= shifted.max()
         _cut_to_ratio(shifted, ratio)
         kept = 0.0
@@ -79,7 +79,7 @@ def _cut_to_ratio(values: np.ndarray, ratio: float) -> None:
     On a fixed support t has a closed form. It only rises as entries drop out,
     so a few passes find it exactly, sooner than a sort would.
     """
-    cut, threshold, previous = _EXCLUDED / 2, 0.0, values.size + 1.0
+    cut, threshold, previous = EXCLUDED / 2, 0.0, values.size + 1.0
     while True:
         count = total = squares = 0.0
         for i in range(values.size):
@@ -91,11 +91,11 @@ def _cut_to_ratio(values: np.ndarray, ratio: float) -> None:
         if count >= previous:
             break
         scatter = squares - total * total / count
-        if count <= ratio**2 * (1 + _ROUNDING) or scatter <= 0:
+        if count <= ratio**2 * (1 + ROUNDING) or scatter <= 0:
             for i in range(values.size):
                 values[i] = 1.0 if values[i] > cut else 0.0
             return
         threshold = total / count - ratio * math.sqrt(scatter / (count * (count - ratio**2)))
-        cut, previous = max(cut, threshold * (1 - _ROUNDING)), count
+        cut, previous = max(cut, threshold * (1 - ROUNDING)), count
     for i in range(values.size):
         values[i] = values[i] - threshold if values[i] > cut else 0.0

@@ -4,7 +4,9 @@ The two half-steps are alike. Each improves one factor, rank x length, against t
 data or of its transpose.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from sparsenmf.solvers.cpu import nonzeros
 from sparsenmf.solvers.cpu.blocks import block_size, map_blocks, samples_of, scratch
 from sparsenmf.solvers.cpu.jit import ZERO, kernel
 from sparsenmf.solvers.cpu.thin_products import multiply
+from sparsenmf.solvers.cuda.arrays import beside
 from sparsenmf.solvers.loops.coordinate_sweeps import sweep, sweep_stored, sweep_weighted
 from sparsenmf.solvers.loops.costs import Matrix, Weights, is_sparse
 from sparsenmf.solvers.loops.penalties import NO_PENALTY, Penalty, cheapest_scales
@@ -27,14 +30,22 @@ _TRUSTED_COST = 2e-3
 Hidden = Sequence[tuple[slice, slice]]  # rectangles of cells that do not count: (rows, columns)
 
 
-class _Factor:
+def group_grams(other: np.ndarray, hidden: Hidden) -> np.ndarray:
+    """For each group of columns, the Gram matrix of the rows that count in it."""
+    if not hidden:
+        return (other @ other.T)[None]
+    parts = np.stack([other[:, rows] @ other[:, rows].T for rows, _ in hidden])
+    return np.tensordot(beside(other, 1 - np.eye(len(parts), dtype=parts.dtype)), parts, 1)
+
+
+class Factor:
     """A factor as last solved for (``plain``) and as extrapolated from there (``ahead``)."""
 
     def __init__(
         self,
-        start: np.ndarray,
         data: Matrix,
         weights: Weights | None,
+        start: np.ndarray,
         penalty: Penalty,
         hidden: Hidden,
         sweeps: int,
@@ -50,7 +61,7 @@ class _Factor:
 
     def step(self, other: np.ndarray, momentum: float) -> float:
         """Returns the cost with this factor's penalty; without weights, less the data's energy."""
-        grams = self._grams(other)
+        grams = group_grams(other, self._hidden)
         if is_sparse(self.data):
             self._rows = nonzeros.as_rows(other, self._rows)
 
@@ -67,13 +78,6 @@ class _Factor:
             return cost
 
         return sum(map_blocks(work, self.data.shape[1], self._block))
-
-    def _grams(self, other: np.ndarray) -> np.ndarray:
-        """For each group of columns, the Gram matrix of the rows that count in it."""
-        if not self._hidden:
-            return (other @ other.T)[None]
-        parts = np.array([other[:, rows] @ other[:, rows].T for rows, _ in self._hidden])
-        return np.tensordot(1 - np.eye(len(parts), dtype=parts.dtype), parts, 1)
 
     def _groups(self, grams: np.ndarray, block: slice) -> Iterator[tuple[np.ndarray, int, int]]:
         """Each group in a block: its Gram matrix, and where in the block it starts and stops."""
@@ -110,7 +114,7 @@ class _Factor:
     def precise_cost(self, other: np.ndarray, x: np.ndarray) -> float:
         """What ``step`` returns without weights, in float64."""
         other, count = other.astype(np.float64), self.data.shape[1]
-        grams = self._grams(other)
+        grams = group_grams(other, self._hidden)
 
         def work(block: slice) -> float:
             part = x[:, block].astype(np.float64)
@@ -130,11 +134,21 @@ class LeastSquares:
     ``hidden`` rectangles must hold zeros, and cover each row and each column exactly once.
     """
 
-    def __init__(self, data: Matrix, weights: Weights | None = None, hidden: Hidden = ()) -> None:
+    def __init__(
+        self, data: Matrix, weights: Weights | None = None, hidden: Hidden = (), gpu: bool = False
+    ) -> None:
+        self._hidden, self._is_weighted = hidden, weights is not None
+        self._factors: list[Callable[..., Any]]  # makers of the activations' and of the atoms'
+        if gpu:
+            from sparsenmf.solvers.cuda import least_squares, sides
+
+            both = sides.both_sides(data, weights)
+            self._factors = [partial(least_squares.Factor, side) for side in both]
+            self.energy = both[0].energy()
+            return
         turn = nonzeros.transposed if is_sparse(data) else np.transpose
-        self._by_sample = data, weights
-        self._by_feature = turn(data), weights and weights._replace(cells=turn(weights.cells))
-        self._hidden = hidden
+        turned = turn(data), weights and weights._replace(cells=turn(weights.cells))
+        self._factors = [partial(Factor, data, weights), partial(Factor, *turned)]
         cells = data.data[:, None] if is_sparse(data) else data
         self.energy = float(np.einsum("ij,ij->", cells, cells, dtype=np.float64)) / 2
 
@@ -148,8 +162,8 @@ class LeastSquares:
         on_codes: Penalty = NO_PENALTY,
     ) -> Iterator[float]:
         """Improve both factors (rank x length) in place. The cost never rises."""
-        x = _Factor(activations, *self._by_sample, on_codes, self._hidden, sweeps)
-        a = _Factor(atoms, *self._by_feature, on_atoms, [p[::-1] for p in self._hidden], sweeps)
+        x = self._factors[0](activations, on_codes, self._hidden, sweeps)
+        a = self._factors[1](atoms, on_atoms, [p[::-1] for p in self._hidden], sweeps)
 
         def attempt(momentum: float) -> float:
             if any(on_atoms) and any(on_codes):
@@ -158,9 +172,9 @@ class LeastSquares:
                     factor.plain *= scale
                     factor.ahead *= scale
             x.step(a.ahead, momentum)
-            offset = on_codes.of(x.ahead) + (0 if x.weights else self.energy)
+            offset = on_codes.of(x.ahead) + (0 if self._is_weighted else self.energy)
             found = offset + a.step(x.ahead, momentum)
-            if found < _TRUSTED_COST * self.energy and not x.weights:
+            if found < _TRUSTED_COST * self.energy and not self._is_weighted:
                 found = offset + a.precise_cost(x.ahead, a.plain)
             return max(found, 0.0)
 

@@ -9,6 +9,7 @@ from sparsenmf.solvers.cpu.blocks import CACHE_LINE, ROW_PADDING, map_blocks, pa
 from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
 from sparsenmf.solvers.cpu.tiles import prefetch
 from sparsenmf.solvers.cpu.vector_math import logarithm
+from sparsenmf.solvers.cuda.arrays import on_gpu
 from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 from sparsenmf.solvers.loops.newton import cell_weights, newton_step
 from sparsenmf.solvers.loops.scaling import normalize_atoms
@@ -17,7 +18,11 @@ _AHEAD = 12  # how many active frames ahead to prefetch
 
 
 def dictionary_sweep(data: Matrix) -> Callable[..., float]:
-    """``sweep_dictionary`` on this data, whether dense or sparse."""
+    """``sweep_dictionary`` on this data, whether dense, sparse or on the GPU."""
+    if on_gpu(data):
+        from sparsenmf.solvers.cuda import hit
+
+        return partial(hit.sweep_dictionary, data)
     if not is_sparse(data):
         return partial(sweep_dictionary, data)
     from sparsenmf.solvers.cpu.nonzeros import transposed

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparsenmf.solvers.cuda.arrays import beside, to_host
+
 _NEWTON_STEPS = 8
 
 
@@ -16,7 +18,8 @@ class Penalty(NamedTuple):
     def terms(self, factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The two terms for each atom of a factor, rank x length."""
         squares = np.einsum("kn,kn->k", factor, factor, dtype=np.float64)
-        return self.l1 * factor.sum(axis=1, dtype=np.float64), self.l2 * squares / 2
+        sums = factor.sum(axis=1, dtype=np.float64)
+        return self.l1 * to_host(sums), self.l2 * to_host(squares) / 2
 
     def of(self, factor: np.ndarray) -> float:
         return float(np.sum(self.terms(factor))) if any(self) else 0.0
@@ -44,5 +47,6 @@ def cheapest_scales(
         logarithm -= np.log(rising / falling) / (2 + slopes[1] / rising + slopes[3] / falling)
     scales = np.exp(logarithm)
     # A penalty that is tiny beside the other must not push a factor out of float32's range.
-    peaks = np.where(live, atoms.max(axis=1), 1)
-    return np.clip(scales, np.minimum(1e-6 / peaks, 1), np.maximum(1e6 / peaks, 1)).astype("f4")
+    peaks = np.where(live, to_host(atoms.max(axis=1)), 1)
+    scales = np.clip(scales, np.minimum(1e-6 / peaks, 1), np.maximum(1e6 / peaks, 1))
+    return beside(atoms, scales.astype(np.float32))

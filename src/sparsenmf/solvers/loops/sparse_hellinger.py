@@ -14,6 +14,10 @@ from sparsenmf.solvers.loops.sparse_codes import (
     used_places,
 )
 
+ENTRANTS, REFITS = 2, 2  # in a proposal of hit_monotone
+# A proposal sheds atoms lighter than this many lambdas. Such atoms pass the safe threshold
+# while patching their neighbours' errors, which keeps those from becoming whole notes.
+PROPOSAL_CUT = 3
 _LEAST_ENTRY = 1e-17
 
 
