@@ -144,6 +144,7 @@ def test_data_too_large_for_the_card_is_refused_with_the_sizes(call, monkeypatch
 )
 def test_a_fit_stays_within_the_room_that_it_asks_for(name, form, monkeypatch):
     monkeypatch.setattr(sides, "TILE_CELLS", 2**15)
+    monkeypatch.setattr(sides, "LEAST_DENSE_COLUMNS", 32)
     data = random_array((300, 2000), density=0.3, rng=0)
     data, solver = data if form == "sparse" else data.toarray(), find_solver(name)
     weights = data + 1 if form == "weighted" else None

@@ -80,7 +80,7 @@ def test_an_exact_fit_is_costed_in_float64():
     assert costs[-1] < 1e-11 * (exact**2).sum()
 
 
-@pytest.mark.parametrize("options", [{}, {"delta": 0.9}, {"delta": 0.9, "keep_best": False}])
+@pytest.mark.parametrize("options", [{}, {"delta": 0.9}, {"delta": 1.0, "keep_best": False}])
 def test_the_newton_kernel(options):
     data = TINY[:, :5] * [1, 1, 0, 1, 1]
     assert_alike(data=data, rank=3, solver="hit", warmup=5, iterations=2, **options)
@@ -110,6 +110,7 @@ def test_whole_fits_end_at_the_same_cost(solver):
 @pytest.mark.parametrize("form", ["dense", "sparse"])
 def test_the_size_of_the_tiles_changes_only_rounding(solver, form, monkeypatch):
     monkeypatch.setattr(sides, "TILE_CELLS", 20)
+    monkeypatch.setattr(sides, "LEAST_DENSE_COLUMNS", 1)
     options = short_options(solver) | {"iterations": 1}
     assert_alike(**forms_of(TINY[:, :5])[form], rank=2, solver=solver, **options)
 

@@ -142,7 +142,8 @@ def _relearnt(
     with using_threads(None):
         updates = updates_for(BETA_HALF, data, dictionary, activations)
         for _ in range(_ROUND_UPDATES):
-            updates.step_dictionary(updates.dictionary_terms(step_activations=True)[0])
+            terms, _ = updates.dictionary_terms(step_activations=True, measure=False)
+            updates.step_dictionary(terms)
             keys *= masks
             keys[:] = np.where(heard == 0, templates, keys)
     dictionary[:] = _unit_sums(dictionary)

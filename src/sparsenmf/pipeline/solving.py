@@ -43,8 +43,18 @@ def traced(data: np.ndarray, rank: int, measure: Callable[..., Any], **arguments
     return trace
 
 
-def log_iteration(iteration: int, cost: float, *_: np.ndarray) -> None:
-    print(f"  iteration {iteration}: cost {cost:.6g}")
+def logged(data: np.ndarray, rank: int, *arguments: Any, **options: Any) -> Factorization:
+    """A factorization that prints each iteration's cost."""
+
+    def log(iteration: int, cost: float, *_: np.ndarray) -> None:
+        print(f"  iteration {iteration}: cost {cost:.6g}")
+
+    if options.get("device") != "cuda":
+        return factorize(data, rank, *arguments, callback=log, **options)
+    result = factorize(data, rank, *arguments, **options)  # a callback would fetch the factors
+    for step in enumerate(result.costs, 1):
+        log(*step)
+    return result
 
 
 def padded(costs: list[np.ndarray]) -> np.ndarray:

@@ -29,7 +29,7 @@ def factorize_runs(
         data, start = draws.problem(run, rank)
         result, taken = timed(data, rank, solver=solver, start=start, **options)
         check_learnt(solver, start[0], result.dictionary)
-        print(f"run {run + 1} of {runs}: cost {result.costs[-1]:.6g}")
+        print(f"run {run + 1} of {runs}: cost {result.costs[-1]:.6g} after {taken:.2f} s")
         dictionaries.append(result.dictionary)
         costs.append(result.costs)
         errors.append(squared_error(data, result.dictionary, result.activations))

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.core.factorization import factorize, load_kernels
+from sparsenmf.core.factorization import load_kernels
 from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.piano.parts import parts, spans, stacked
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.pipeline.measures import atom_sums
-from sparsenmf.pipeline.solving import check_learnt, log_iteration, padded, traced
+from sparsenmf.pipeline.solving import check_learnt, logged, padded, traced
 from sparsenmf.pipeline.stamps import Output
 
 
@@ -31,7 +31,7 @@ def learn(
         data = stored["data"][:, frames]
         print(f"{solver} on {name}: {data.shape[0]} bins x {data.shape[1]} frames, {atoms} atoms")
         try:
-            result = factorize(data, atoms, solver, seed, callback=log_iteration, **options)
+            result = logged(data, atoms, solver, seed, **options)
         except InputError as error:
             place = f"{solver} at piano.{scope}_atoms {atoms}, on {name}"
             raise InputError(f"{place}: {error}") from error
@@ -53,8 +53,8 @@ def refit(matrix: Path, factors: Path, refit: Output, options: dict[str, Any], s
     activations = []
     for frames, dictionary in parts(stored["bounds"], scope, learnt):
         sums = atom_sums(dictionary)
-        arguments = {"dictionary": dictionary / sums, "callback": log_iteration, **options}
-        fit = factorize(stored["data"][:, frames], len(sums), "supervised", **arguments)
+        arguments = {"dictionary": dictionary / sums, **options}
+        fit = logged(stored["data"][:, frames], len(sums), "supervised", **arguments)
         activations.append(fit.activations / sums[:, None].astype(np.float32))
     save_arrays(refit, activations=np.hstack(activations))
 

@@ -9,6 +9,11 @@ from sparsenmf.solvers.loops.beta_terms import ROUNDING, Step, picked
 from sparsenmf.solvers.loops.costs import Matrix, Weights, beta_name, find_cost, is_sparse
 
 
+def _column_sums(rows: Array) -> Array:
+    """As a product, since CuPy shares out a sum by its few results."""
+    return np.ones_like(rows, shape=(1, len(rows)), order="C") @ rows
+
+
 class Terms:
     """One cost on one matrix. Sparse data suits only KL and Hellinger."""
 
@@ -20,7 +25,7 @@ class Terms:
         """The codes' numerators and denominators, which may be one row for all, and the cost."""
         rows = contiguous(rows) if side.is_sparse else rows
         numerators = np.zeros_like(codes, order="C")
-        sums = rows.sum(axis=0, keepdims=True)
+        sums = _column_sums(rows)
         denominators = sums = side.elsewhere * sums if side.is_sparse else sums
         cost = self._cost_of_zeros(side, rows, codes) if measure else 0.0
         for tile in side.tiles(rows.shape[1]):
@@ -62,7 +67,9 @@ class Terms:
     def _cost_of_zeros(self, side: Side, rows: Array, codes: Array) -> float:
         if not side.elsewhere:
             return 0.0
-        return sum_of(rows.sum(axis=0, dtype=np.float64) * codes.sum(axis=0, dtype=np.float64))
+        return sum_of(
+            _column_sums(rows.astype(np.float64)) * _column_sums(codes.astype(np.float64))
+        )
 
     def _cost_of_tile(self, side: Side, tile: Tile, model: Array) -> float:
         observed = (
@@ -105,10 +112,12 @@ class Updates(divergence.Updates):
     def cost(self) -> float:
         return self._terms.cost(self._by_sample, self.atoms.T, self.activations.T)
 
-    def dictionary_terms(self, step_activations: bool = False) -> tuple[Array, float]:
+    def dictionary_terms(
+        self, step_activations: bool = False, measure: bool = True
+    ) -> tuple[Array, float]:
         if step_activations:
             self.step_activations(measure=False)
-        *terms, cost = self._terms.of(self._by_feature, self.activations.T, self.atoms.T, True)
+        *terms, cost = self._terms.of(self._by_feature, self.activations.T, self.atoms.T, measure)
         return terms, cost
 
     def step_dictionary(self, terms: Array) -> None:

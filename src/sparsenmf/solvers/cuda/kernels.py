@@ -33,7 +33,9 @@ def sweep_newton(
     entries are visited.
     """
     owners, places = np.nonzero(atoms)
-    starts = np.zeros_like(owners, shape=len(atoms) + 1)
+    if not owners.size:
+        return
+    starts = np.zeros_like(owners, shape=len(atoms) + 1, order="C")
     starts[1:] = np.cumsum(np.count_nonzero(atoms, axis=1))
     listed = starts, places.astype(np.int32), atoms[owners, places]
     # A warp suits a spectrum. An atom's frames are many, and there are few features to share out.

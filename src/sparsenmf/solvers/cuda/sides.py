@@ -12,7 +12,8 @@ import numpy as np
 from sparsenmf.solvers.cuda.arrays import Array, contiguous, sum_of, to_gpu
 from sparsenmf.solvers.loops.costs import Matrix, Weights, is_sparse
 
-TILE_CELLS = 2**24  # the size of the largest temporary
+TILE_CELLS = 2**24  # the size of a temporary
+LEAST_DENSE_COLUMNS = 512  # fewer would idle the card, and reread the other factor too often
 
 
 class Tile(NamedTuple):
@@ -55,8 +56,9 @@ class Side:
         """With ``own_grams``, there is room for a panel and a Gram matrix for each column."""
         for group in self._groups:
             (count, length), (columns, *arrays) = group.values.shape, group
-            width = max(length, rank) * (rank if own_grams or self.is_sparse else 1)
-            size = max(TILE_CELLS // width, 1)
+            size = max(TILE_CELLS // max(length, rank), LEAST_DENSE_COLUMNS)
+            if own_grams or self.is_sparse:
+                size = max(TILE_CELLS // (max(length, rank) * rank), 1)
             for first in range(0, count, size):
                 part = slice(first, first + size)
                 cut = (None if array is None else array[part] for array in arrays)

@@ -89,6 +89,6 @@ def warm_up(
     data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray, iterations: int
 ) -> None:
     """Hellinger updates that start every Newton and greedy method. Atoms end with unit sum."""
-    for _ in alternate(HELLINGER, data, dictionary, activations, iterations):
+    for _ in alternate(HELLINGER, data, dictionary, activations, iterations, measure=False):
         pass
     normalize_atoms(dictionary, activations)

@@ -102,10 +102,13 @@ class Updates:
 
         return sum_blocks(work, self.data.shape[1], self._block)[0]
 
-    def dictionary_terms(self, step_activations: bool = False) -> tuple[np.ndarray, float]:
+    def dictionary_terms(
+        self, step_activations: bool = False, measure: bool = True
+    ) -> tuple[np.ndarray, float]:
         """The numerator (and denominator) of A's update, and the cost.
 
         With ``step_activations``, X is updated first, in the same pass over the data.
+        Without ``measure`` the cost may be left out.
         """
         atom_sums = self.atoms.sum(axis=1)
 
@@ -148,14 +151,15 @@ def alternate(
     dictionary: np.ndarray,
     activations: np.ndarray,
     iterations: int,
+    measure: bool = True,
 ) -> Iterator[float]:
     """Update A, then X. One pass updates X, measures the cost and prepares A's next update."""
     updates = updates_for(divergence, data, dictionary, activations)
     if iterations:
-        terms, _ = updates.dictionary_terms()
+        terms, _ = updates.dictionary_terms(measure=False)
     for _ in range(iterations):
         updates.step_dictionary(terms)
-        terms, cost = updates.dictionary_terms(step_activations=True)
+        terms, cost = updates.dictionary_terms(step_activations=True, measure=measure)
         yield cost
 
 

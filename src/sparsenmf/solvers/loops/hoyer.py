@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from sparsenmf.errors import InputError
 from sparsenmf.solvers.cpu.jit import kernel
+from sparsenmf.solvers.cuda.arrays import beside, to_host
 
 ROUNDING = 1e-12
 EXCLUDED = -1e30
@@ -25,7 +26,7 @@ def project_sparseness(vectors: ArrayLike, sparseness: float) -> np.ndarray:
     >>> project_sparseness([3.0, 4.0], 1.0)
     array([0., 5.])
     """
-    array = np.asarray(vectors)
+    array = np.asarray(to_host(vectors))
     if not isinstance(sparseness, Real) or not 0 <= float(sparseness) <= 1:
         raise InputError(f"sparseness must be a number from 0 to 1, not {sparseness!r}.")
     if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biuf":
@@ -35,7 +36,7 @@ def project_sparseness(vectors: ArrayLike, sparseness: float) -> np.ndarray:
     dtype = np.float32 if array.dtype == np.float32 else np.float64
     rows = np.array(array.T, dtype=dtype, order="C", ndmin=2)
     project_rows(rows, float(sparseness))
-    return rows.T.reshape(array.shape)
+    return beside(vectors, rows.T.reshape(array.shape))
 
 
 @kernel

@@ -81,7 +81,9 @@ class SparseUpdates(Updates):
     def cost(self) -> float:
         return self._pass(False, None, True)
 
-    def dictionary_terms(self, step_activations: bool = False) -> tuple[np.ndarray, float]:
+    def dictionary_terms(
+        self, step_activations: bool = False, measure: bool = True
+    ) -> tuple[np.ndarray, float]:
         if step_activations:
             self.step_activations(measure=False)
         terms = np.empty((1, *self.atoms.shape), np.float32)
