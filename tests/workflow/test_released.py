@@ -44,7 +44,7 @@ def test_every_rule_name_is_still_known(fresh):
 def test_a_retired_rule_name_forces_the_jobs_that_took_its_place(done):
     done.configure({"beyond": {"piano": {"seeds": [0], "atoms": 16, "candidates": []}}})
     jobs = done.planned("--forcerun", "beyond_piano_factorize")
-    assert jobs["piano_factorize"] == {"piano/hit/joint-16/seed-0/factors.npz"}
+    assert jobs["piano_factorize"] == {"variants/original/piano/hit/joint-16/seed-0/factors.npz"}
 
 
 def test_a_released_results_folder_is_made_again_under_the_same_paths(fresh):
@@ -84,7 +84,8 @@ def test_released_measurements_give_the_released_tables_and_a_page(stored, tmp_p
     old = stored / "results/old"
     measured = {path.stem: path for path in (old / "measurements").iterdir()}
     report = Report(tmp_path, measured, config(stored, "old")).tabulate()
-    for path in report.tables:
+    assert {"digits.tsv", "piano.tsv"} <= {path.name for path in report.tables}
+    for path in (each for each in report.tables if each.stem != "piano_recovery"):  # a new table
         made, released = (
             pd.read_csv(each, sep="\t") for each in (path, old / "tables" / path.name)
         )
