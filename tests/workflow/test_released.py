@@ -89,6 +89,7 @@ def test_released_measurements_give_the_released_tables_and_a_page(stored, tmp_p
         made, released = (
             pd.read_csv(each, sep="\t") for each in (path, old / "tables" / path.name)
         )
-        pd.testing.assert_frame_equal(made, released)
+        numbers = released.columns.drop(["comparison", "rule"], errors="ignore")  # may be reworded
+        pd.testing.assert_frame_equal(made[numbers], released[numbers])
     page, _ = report.page(report.draw(), **json.loads((old / "run.json").read_text()))
     assert page.count("<img") == 10
