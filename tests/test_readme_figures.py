@@ -1,0 +1,124 @@
+"""The README's figures are those of the stored tables."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+README = " ".join((ROOT / "README.md").read_text("utf-8").split())
+
+
+def stored(name, folder="results/reference/tables"):
+    return pd.read_csv(ROOT / folder / f"{name}.tsv", sep="\t")
+
+
+def tally(verdicts):
+    held, failed, still_open = (
+        sum(verdicts == each) for each in ("holds", "fails", "inconclusive")
+    )
+    return f"{held} hold, {failed} fail{'s' * (failed == 1)} and {still_open} are inconclusive"
+
+
+def beside_published(rows, column):
+    cells = [f"{row[column]:.1f} ({row.published_pct:.1f})" for _, row in rows.iterrows()]
+    return f"{cells[0]} |" if cells else "|"
+
+
+def running_time():
+    usage = json.loads((ROOT / "results/reference/usage.json").read_bytes())
+    yield f"On {usage['cores']} cores"
+    yield f"the reproduction {usage['wall_s'] / 60:.0f}."
+
+
+def claims():
+    verdicts = stored("claims").verdict
+    yield f"{len(verdicts)} claims, **{tally(verdicts)}**"
+    pooled = stored("replication").query("corpus == 'pooled'").verdict
+    yield f"{len(pooled)} piano claims, **{tally(pooled)}**"
+    hit = stored("replication_cells").query("solver == 'hit' and atoms == 264").f_pct
+    yield f"`hit` at 264 atoms scores from {hit.min():.1f} to {hit.max():.1f}"
+
+
+def digits():
+    shown = stored("digits").query("inner == 5 and outer == 7 and per_digit == 5")
+    for solver, rows in shown.groupby("solver"):
+        cells = [beside_published(rows[rows.constraint == each], "error_pct") for each in (0, 2)]
+        yield " ".join([f"| `{solver}` |", *cells])
+    raw = stored("digits_controls").set_index("control").error_pct["raw_pixels"]
+    yield f"with no NMF, errs on {raw:.1f}%"
+
+
+def piano():
+    table = stored("piano")
+    for solver in ("hellinger", "nmf_l0", "hsc", "hit", "harmonic", "supervised"):
+        rows = table[table.solver == solver]
+        columns = [("joint", 88), ("joint", 264), ("piece", 88)]
+        chosen = [rows[(rows.scope == scope) & (rows.atoms == atoms)] for scope, atoms in columns]
+        yield " ".join([f"| `{solver}` |", *(beside_published(one, "f_pct") for one in chosen)])
+
+
+def transcription():
+    table = pd.concat([stored("transcription"), stored("transcribe_peers", "benchmarks/results")])
+    labels = {
+        "self_trained": "`sparsenmf transcribe`",
+        "hit + tracker": "`hit`, with the same note tracker",
+        "basic-pitch": "basic-pitch, a small trained network",
+    }
+    for method, label in labels.items():
+        rows = table[table.method == method].set_index("corpus")
+        mean, corpora, cells = rows.loc["mean"], rows.drop("mean"), [label]
+        for measure in ("frame", "note"):
+            score, low, high = (mean[f"{measure}_{part}_pct"] for part in ("f", "low", "high"))
+            each = corpora[f"{measure}_f_pct"]
+            cells += [f"{score} ({low} to {high})", f"{each.min()} to {each.max()}"]
+        yield " | ".join(cells)
+        yield f"from {mean.pieces} test pieces"
+
+
+def standard_split():
+    table = stored("beyond_digits_standard").set_index("method")
+    ours, error = table.loc["pooled_nmf_parts"], table.error_pct
+    yield f"**{ours.error_pct:.2f}%** ({ours.error_low_pct:.2f} to {ours.error_high_pct:.2f})"
+    yield f"Raw pixels err on {error['raw_pixels']:.2f}%"
+    yield f"preprocessing alone on {error['straightened_pixels']:.2f}%"
+    yield f"Random parts err on {error['pooled_random_parts']:.2f}%"
+
+
+def speed():
+    table = stored("speed", "benchmarks/results")
+
+    def times(part, work):
+        return table[(table.table == part) & table.work.str.contains(work)].figure
+
+    def span(ratios, digits=0):
+        ends = dict.fromkeys(f"{end:.{digits}f}" for end in (ratios.min(), ratios.max()))
+        return " to ".join(ends)
+
+    yield f"is {span(times('costs', 'CBCL'))} times as fast on faces"
+    yield f", {span(times('costs', 'Piano'))} times on a spectrogram"
+    yield f"and {span(times('costs', 'Classic|Samson'))} times at ranks 3 and 4"
+    yield f"word counts it is {span(times('costs', 'TDT2'))} times as fast"
+    yield "a whole fit is " + span(times("defaults", r"rank \d+$")) + " times as fast"
+    yield f"`kl` is {span(times('iterations', '^`kl`, '), 1)} times as fast on dense data"
+    yield f"and {span(times('iterations', '^`kl` on TDT2'))} times on sparse data"
+
+
+def contest():
+    folder = "results/reference/compare"
+    places = stored("ranking", folder).set_index("solver").mean_place
+    yield f"`{places.idxmin()}` has the best mean place on the error: {places.min():.1f}"
+    yield f"against {places['sklearn_cd']:.1f} for scikit-learn's default"
+    cells = stored("leaderboard", folder).query("dataset == 'pbmc' and metric == 'accuracy'")
+    accuracy = cells.set_index("solver")["mean"]
+    yield f"accuracy of {accuracy['sklearn_cd']:.2f} against {accuracy['hals']:.2f}"
+
+
+@pytest.mark.parametrize(
+    "phrases", [running_time, claims, digits, piano, transcription, standard_split, speed, contest]
+)
+def test_the_readme_gives_the_stored_figures(phrases):
+    expected = list(phrases())
+    assert expected
+    assert [phrase for phrase in expected if phrase not in README] == []
