@@ -166,6 +166,7 @@ def test_beyond_and_replicate_run_through_the_ordinary_stages(done):
     assert list(ranks.index) == [5, 20] and ranks[20] == errors["paper_multiplicative"]
     page = (done.results / "report.html").read_text()
     assert "Beyond the papers" in page and 'id="replication"' in page
+    assert done.table("resources.tsv")["job"].str.startswith("variants/detuned/").any()
 
     verdicts = done.table("tables/replication.tsv")
     corpora = ["demo", "demo_reverberated"]

@@ -169,7 +169,7 @@ rule job_resources:
     resources:
         **needs(mb=(300, 0)),
     params:
-        settings=settings(logs=f"{BASE}/logs"),
+        settings=settings(logs=BASE),
     shell:
         "sparsenmf-job pipeline.provenance:resources --table {output.table:q} "
         "--settings {params.settings:q} &> {log:q}"

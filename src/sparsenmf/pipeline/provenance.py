@@ -77,11 +77,15 @@ def record(record: Output, own: list[Path], plan: dict, data: dict[str, str | No
 
 
 def resources(table: Output, logs: str) -> None:
-    """One row for each finished job with a log under ``logs``."""
+    """One row for each finished job with a log under ``logs``, in any of its trees."""
     import pandas as pd
 
+    def job_name(log: Path) -> str:
+        parts = log.relative_to(logs).with_suffix("").parts
+        return "/".join(part for part in parts if part != "logs")
+
     rows = [
-        (log.relative_to(logs).with_suffix("").as_posix(), *usage)
+        (job_name(log), *usage)
         for log in sorted(Path(logs).rglob("*.log"))
         if (usage := read_usage(log))
     ]
