@@ -36,7 +36,7 @@ def claims():
     verdicts = stored("claims").verdict
     yield f"{len(verdicts)} claims, **{tally(verdicts)}**"
     pooled = stored("replication").query("corpus == 'pooled'").verdict
-    yield f"{len(pooled)} piano claims, **{tally(pooled)}**"
+    yield f"{len(pooled)} piano claims can be pooled over all four; with that, **{tally(pooled)}**"
     hit = stored("replication_cells").query("solver == 'hit' and atoms == 264").f_pct
     yield f"`hit` at 264 atoms scores from {hit.min():.1f} to {hit.max():.1f}"
 
@@ -74,7 +74,7 @@ def transcription():
             each = corpora[f"{measure}_f_pct"]
             cells += [f"{score} ({low} to {high})", f"{each.min()} to {each.max()}"]
         yield " | ".join(cells)
-        yield f"from {mean.pieces} test pieces"
+        yield f"of {mean.pieces} test pieces"
 
 
 def standard_split():
