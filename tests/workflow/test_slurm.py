@@ -26,9 +26,7 @@ def test_the_slurm_profile_gives_the_tables_of_a_local_run(fresh, tmp_path):
         submitted = fresh.log().count("has been submitted with SLURM jobid")
         results = [(fresh.root / table).read_text() for table in tables]
 
-        fresh.append(
-            "src/sparsenmf/solvers/gpsr_bb.py", "\nsolve = lambda *_, **__: iter([1 / 0])\n"
-        )
+        fresh.append("src/sparsenmf/solvers/gpsr_bb.py", "\n_improve = lambda *_, **__: 1 / 0\n")
         fresh.configure({"digits": {"extra": {"solvers": []}}})
         ending = fresh.run(tables[0], *ON_SLURM, "--retries", "0", succeeds=False)[-600:]
     assert len(states) == submitted > 15
