@@ -15,7 +15,9 @@ TABLES = [f"results/demo/tables/{paper}.tsv" for paper in ("digits", "piano")]
 
 def kill_during(checkout, rule, how):
     """Signal the whole run during its second job of ``rule``; return the jobs that finished."""
-    process = checkout.start(*TABLES, "--printshellcmds", cores=1)
+    # A shell's background job ignores Ctrl-C, and its children inherit that.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = checkout.start(*TABLES, "--printshellcmds", cores=1, preexec_fn=heed_interrupts)
     seen = ""
     for line in process.stdout:
         seen += line
