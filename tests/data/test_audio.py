@@ -17,13 +17,14 @@ def write(path, **options):
     return path
 
 
-def write_m4a(path, tracks=1):
-    with av.open(str(path), "w") as file:
-        for stream in [file.add_stream("aac", RATE) for _ in range(tracks)]:
+def encode(path, codec="aac", tracks=1, **options):
+    with av.open(str(path), "w", options=options) as file:
+        for stream in [file.add_stream(codec, RATE, bit_rate=96_000) for _ in range(tracks)]:
             planes = np.ascontiguousarray(SOUND.T, np.float32)
             frame = av.AudioFrame.from_ndarray(planes, "fltp", "stereo")
             frame.sample_rate, frame.pts = RATE, 0
             file.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
 
 
 def id3(size):
@@ -71,6 +72,21 @@ def test_a_cut_file_is_named(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(InputError, match=rf"cut\.{suffix} is cut short"):
         check_audio(path)
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("mka", "flac"), ("mkv", "aac"), ("wma", "wmav2")])
+def test_matroska_and_wma_are_read_whole_or_named_as_cut(tmp_path, suffix, codec):
+    path = encode(tmp_path / f"a.{suffix}", codec)
+    assert check_audio(path).seconds == pytest.approx(3, abs=0.1)
+    content = path.read_bytes()
+    for kept in (30, len(content) // 2, len(content) * 9 // 10):
+        path.write_bytes(content[:kept])
+        with pytest.raises(InputError, match="cut short"):
+            check_audio(path)
+
+
+def test_matroska_from_a_live_recorder_states_no_size(tmp_path):
+    assert_is_sound(encode(tmp_path / "a.mka", "flac", live="1"))
 
 
 @pytest.mark.parametrize("rate", [8_000, 22_050, 48_000])
@@ -124,11 +140,11 @@ def test_joined_files_that_cannot_be_read_as_one_are_refused(tmp_path):
 
 
 def test_m4a(tmp_path):
-    write_m4a(tmp_path / "a.m4a")
+    encode(tmp_path / "a.m4a")
     samples, rate = read_audio(tmp_path / "a.m4a", seconds=3)
     assert rate == RATE
     assert np.std(samples.T - SOUND) < 0.1 * np.std(SOUND)
-    write_m4a(tmp_path / "two.m4a", tracks=2)
+    encode(tmp_path / "two.m4a", tracks=2)
     with pytest.warns(UserWarning, match="first of 2 audio tracks"):
         check_audio(tmp_path / "two.m4a")
 
@@ -258,10 +274,13 @@ def test_two_tags_hide_no_cut_in_an_mp3(tmp_path):
         check_audio(path)
 
 
-@pytest.mark.parametrize("suffix", ["m4a", "caf", "wav", "aiff"])
+@pytest.mark.parametrize("suffix", ["m4a", "wma", "caf", "wav", "aiff", "voc"])
 def test_a_joined_file_is_not_read_as_its_first_part(tmp_path, suffix):
     path = tmp_path / f"a.{suffix}"
-    (write_m4a if suffix == "m4a" else write)(path)
+    if codec := {"m4a": "aac", "wma": "wmav2"}.get(suffix):
+        encode(path, codec)
+    else:
+        write(path)
     path.write_bytes(2 * (path.read_bytes() + id3(200) * (suffix == "wav")))
     with pytest.raises(InputError, match="holds more than its header states"):
         check_audio(path)

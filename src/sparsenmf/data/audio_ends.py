@@ -22,6 +22,12 @@ _LONGEST_TAG_BYTES = 1 << 24
 _NEXT_FILE = re.compile(rb"(RIFF|RIFX|RF64|FORM)....(WAVE|AIF)|riff\x2e\x91\xcf\x11", re.DOTALL)
 _TAG = re.compile(rb"\0?(ID3|TAG|APETAGEX|LIST|id3 |\0*+\Z)")
 _CHUNK = re.compile(rb"\0?([\w ]{4}....)", re.DOTALL)
+_MATROSKA, _SEGMENT = bytes.fromhex("1a45dfa3"), bytes.fromhex("18538067")
+_ASF = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
+# How the formats begin of which FFmpeg reads only the first file, when several are joined.
+_OPENING = re.compile(
+    rb"caff....desc|....(ftyp....)|Creative Voice File|" + re.escape(_ASF), re.DOTALL
+)
 _LAST_OGG_PAGE = 4
 _MP3_PADDING = 3 * 1152  # samples that an encoder may add at the ends, and the decoder drops
 
@@ -40,6 +46,9 @@ def find_ending(path: Path) -> tuple[Ending, range | None]:
     with _mapped(path) as data:
         if data[:4] == b"OggS":
             return _ogg_ending(data)
+        if data[:4] == _MATROSKA or data[:16] == _ASF:
+            end = _matroska_end(data) if data[:4] == _MATROSKA else _asf_end(data)
+            return Ending.CUT if end > len(data) else Ending.WHOLE, None
         start = _after_id3(data)
         if data[start : start + 4] not in _SIZES or len(data) < start + 36:
             return Ending.WHOLE, None
@@ -47,9 +56,9 @@ def find_ending(path: Path) -> tuple[Ending, range | None]:
 
 
 def repeats_header(path: Path) -> bool:
-    """Whether a second CAF or M4A file follows the first. This reads the whole file."""
+    """Whether a second CAF, M4A, VOC or WMA file follows the first. This reads the whole file."""
     with _mapped(path) as data:
-        mark = re.match(rb"caff....desc|....(ftyp....)", data[:12], re.DOTALL)
+        mark = _OPENING.match(data[:20])
         return mark is not None and data.find(mark[1] or mark[0], 12) > 0
 
 
@@ -119,3 +128,24 @@ def _ogg_ending(data: mmap.mmap) -> tuple[Ending, range | None]:
     if end > len(data) or not header[5] & _LAST_OGG_PAGE:
         return Ending.CUT, None
     return Ending.WHOLE, None if end == len(data) else range(end)
+
+
+def _matroska_end(data: mmap.mmap) -> int:
+    """The end of the segment that follows the header; 0 if a live recorder left it open."""
+    end = 0
+    for name in (_MATROSKA, _SEGMENT):
+        if data[end : end + 4] != name:
+            break
+        field = data[end + 4 : end + 12].ljust(8, b"\0")
+        width = 9 - field[0].bit_length()  # its leading zeros count its further bytes (RFC 8794)
+        unknown = (1 << 7 * width) - 1
+        if (size := int.from_bytes(field[:width]) & unknown) == unknown:
+            return 0
+        end += 4 + width + size
+    return end
+
+
+def _asf_end(data: mmap.mmap) -> int:
+    """The end of the data that follows the header. Each states its size after a 16-byte name."""
+    header = int.from_bytes(data[16:24], "little")
+    return header + int.from_bytes(data[header + 16 : header + 24], "little")
