@@ -330,6 +330,16 @@ def test_a_matrix_market_entry_is_never_read_in_part(tmp_path, entry):
     assert read_matrix(tmp_path / "m.mtx").values.sum() == 7
 
 
+def test_a_symmetric_matrix_market_file_is_mirrored_and_never_doubled(tmp_path):
+    path, header = tmp_path / "m.mtx", "%%MatrixMarket matrix coordinate real symmetric\n"
+    for entry in ("2 1 3", "1 2 3"):
+        path.write_text(f"{header}2 2 2\n1 1 5\n{entry}\n")
+        np.testing.assert_array_equal(read_matrix(path).values.toarray(), [[5, 3], [3, 0]])
+    path.write_text(f"{header}2 2 3\n1 1 5\n2 1 3\n1 2 3\n")
+    with pytest.raises(InputError, match=r"m\.mtx lists a cell twice.*'general'"):
+        read_matrix(path)
+
+
 @pytest.mark.parametrize(("prefix", "kind"), [("", "features"), ("GSM1_", "genes")])
 def test_matrix_market_takes_the_names_of_10x(tmp_path, prefix, kind):
     path = tmp_path / f"{prefix}matrix.mtx.gz"

@@ -45,6 +45,8 @@ def read_mtx(path: Path, variable: None) -> Matrix:
         if all(n is None or len(n) == side for n, side in zip(names, (rows, columns), strict=True)):
             with open_text(path) as file:
                 values = scipy.io.mmread(_Terminated(file))
+            if layout == "coordinate" and symmetry != "general":
+                _check_one_triangle(path, values, symmetry)
             return Matrix(values, *names, samples="columns" if names[0] is features else "rows")
     raise InputError(
         f"{path} has {shape_text((rows, columns))} cells, but the lists beside it name "
@@ -80,6 +82,17 @@ def _check_first_entries(path: Path, start: str, field: str) -> None:
                 f"needs a whole row and column number and {('no', 'one', 'a complex')[values]} "
                 "value. Correct the entries or that line."
             )
+
+
+def _check_one_triangle(path: Path, mirrored: Any, symmetry: str) -> None:
+    """SciPy mirrors every entry, so it would double a cell that both triangles list."""
+    listed = mirrored.nnz
+    mirrored.sum_duplicates()
+    if mirrored.nnz < listed:
+        raise InputError(
+            f"{path} lists a cell twice, or with its mirror image. List each cell of one triangle "
+            f"once, or change {symmetry!r} to 'general' in its first line."
+        )
 
 
 def _names_beside(matrix: Path, kinds: str, most: int) -> list[str] | None:
