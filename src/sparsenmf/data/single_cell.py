@@ -46,7 +46,7 @@ def read_mtx(path: Path, variable: None) -> Matrix:
             with open_text(path) as file:
                 values = scipy.io.mmread(_Terminated(file))
             if layout == "coordinate" and symmetry != "general":
-                _check_one_triangle(path, values, symmetry)
+                values = _without_repeats(path, values, symmetry)
             return Matrix(values, *names, samples="columns" if names[0] is features else "rows")
     raise InputError(
         f"{path} has {shape_text((rows, columns))} cells, but the lists beside it name "
@@ -84,15 +84,15 @@ def _check_first_entries(path: Path, start: str, field: str) -> None:
             )
 
 
-def _check_one_triangle(path: Path, mirrored: Any, symmetry: str) -> None:
+def _without_repeats(path: Path, mirrored: Any, symmetry: str) -> Any:
     """SciPy mirrors every entry, so it would double a cell that both triangles list."""
-    listed = mirrored.nnz
-    mirrored.sum_duplicates()
-    if mirrored.nnz < listed:
+    merged = mirrored.tocsc()  # adds up the entries of one cell
+    if merged.nnz < mirrored.nnz:
         raise InputError(
             f"{path} lists a cell twice, or with its mirror image. List each cell of one triangle "
             f"once, or change {symmetry!r} to 'general' in its first line."
         )
+    return merged
 
 
 def _names_beside(matrix: Path, kinds: str, most: int) -> list[str] | None:
