@@ -24,7 +24,7 @@ _TAG = re.compile(rb"\0?(ID3|TAG|APETAGEX|LIST|id3 |\0*+\Z)")
 _CHUNK = re.compile(rb"\0?([\w ]{4}....)", re.DOTALL)
 _MATROSKA, _SEGMENT = bytes.fromhex("1a45dfa3"), bytes.fromhex("18538067")
 _ASF = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
-# How the formats begin of which FFmpeg reads only the first file, when several are joined.
+# The first bytes of CAF, M4A, VOC and WMA. Of several joined files, FFmpeg reads only the first.
 _OPENING = re.compile(
     rb"caff....desc|....(ftyp....)|Creative Voice File|" + re.escape(_ASF), re.DOTALL
 )
@@ -46,9 +46,10 @@ def find_ending(path: Path) -> tuple[Ending, range | None]:
     with _mapped(path) as data:
         if data[:4] == b"OggS":
             return _ogg_ending(data)
-        if data[:4] == _MATROSKA or data[:16] == _ASF:
-            end = _matroska_end(data) if data[:4] == _MATROSKA else _asf_end(data)
-            return Ending.CUT if end > len(data) else Ending.WHOLE, None
+        if data[:4] == _MATROSKA:
+            return Ending.CUT if _matroska_end(data) > len(data) else Ending.WHOLE, None
+        if data[:16] == _ASF:
+            return Ending.CUT if _asf_end(data) > len(data) else Ending.WHOLE, None
         start = _after_id3(data)
         if data[start : start + 4] not in _SIZES or len(data) < start + 36:
             return Ending.WHOLE, None
