@@ -19,6 +19,7 @@ for rules_file in [*EXPERIMENT_RULES, *SOLVER_RULES]:
 
 
 include: "workflow/rules/report.smk"
+include: "workflow/rules/records.smk"
 include: "workflow/rules/targets.smk"
 
 

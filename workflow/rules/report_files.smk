@@ -2,7 +2,6 @@
 
 PAPERS = list(RUN.papers.values())
 PAGE = f"{OUT}/report.html"
-MEASUREMENTS = [file for paper in PAPERS for file in paper.measurements.values()]
 VARIED = [
     paper.measurement(f"sensitivity_{paper.measured}.tsv") for paper in PAPERS if paper.variants
 ]
@@ -10,8 +9,6 @@ VERDICT_TABLES = [f"{OUT}/tables/{name}.tsv" for name in ("claims", "comparisons
 CANDIDATES_TABLE = f"{OUT}/tables/candidates.tsv"
 CANDIDATES_TABLES = [CANDIDATES_TABLE] if RUN.candidates else []
 SENSITIVITY_TABLES = [f"{OUT}/tables/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
-DATA = {name: source for paper in PAPERS for name, source in paper.data.items()}
-KNOWN_CHECKSUMS = {name: None if isinstance(its, DataPath) else its for name, its in DATA.items()}
 SUPERVISOR.gate.on_request = {"sensitivity": SENSITIVITY_TABLES} | {
     target: target_files(target) for target in ("beyond", "replicate")
 }
@@ -98,17 +95,3 @@ def reference_files():
     names = ["run.json", *(f"tables/{name}.tsv" for name in (*RUN.papers, "claims"))]
     paths = (ROOT / "results" / "reference" / name for name in names)
     return [str(path) for path in paths if published(*PAPERS) and path.is_file()]
-
-
-def partial_target(name):
-    """The files of a target that leaves some measurements as they were."""
-    if name not in RUN.experiments:
-        return target_files(name)
-    if name not in RUN.papers:
-        stop(f"This run has no {name} cell. Check `papers` and `solvers`.")
-    return [*table_files(RUN.papers[name]), *figure_files(RUN.papers[name])]
-
-
-def recorded(name):
-    """Such a target has a record of its own, so that run.json goes on describing the tables."""
-    return lambda wildcards: [*partial_target(name), f"{OUT}/records/{name}.json"]
