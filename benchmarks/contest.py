@@ -12,10 +12,11 @@ from benchmarks import limit
 from benchmarks.peers import Run, is_installed
 from benchmarks.timing import Row, Side, Timing, duration, race
 from sparsenmf import factorize
+from sparsenmf.backends.exact import total_cost
+from sparsenmf.backends.matrices import Matrix
 from sparsenmf.core.factorization import load_kernels
 from sparsenmf.core.starts import Factors
 from sparsenmf.solvers import find_solver
-from sparsenmf.solvers.loops.costs import Matrix, total_cost
 
 OURS = "sparsenmf"
 _DICTIONARY_FIRST = ("kl", "itakura_saito", "hellinger")

@@ -18,8 +18,9 @@ from benchmarks.contest import OURS, Contest
 from benchmarks.inputs import Inputs
 from benchmarks.timing import Row, Side, duration, race
 from sparsenmf import NMF, factorize
+from sparsenmf.backends.exact import total_cost
+from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.core.starts import Factors, random_start
-from sparsenmf.solvers.loops.costs import Matrix, is_sparse, total_cost
 
 ITERATIONS, NEARNESS = 200, 1e-3
 SCIKIT_LEARN = "scikit-learn"

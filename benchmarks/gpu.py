@@ -20,8 +20,8 @@ import pandas as pd
 from benchmarks import peers
 from benchmarks.inputs import real_inputs
 from sparsenmf import InputError, factorize
+from sparsenmf.backends.cuda.arrays import card_name, free_bytes, is_simulated
 from sparsenmf.core.starts import random_start
-from sparsenmf.solvers.cuda.arrays import card_name, free_bytes, is_simulated
 
 SAME_COST = 0.005
 FITS = (("hit", 264, 25), ("kl", 88, 200))  # solver, rank, iterations

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.data.fetch import fetch, read_manifest
 from sparsenmf.data.matrices import read_matrix
 from sparsenmf.data.usps import read_usps
 from sparsenmf.experiments.digits.draws import draw_split
 from sparsenmf.piano.erbt import erbt_file
-from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 
 ROOT = Path(__file__).resolve().parents[1]
 EXCERPT_SECONDS = 30

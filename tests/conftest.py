@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from sparsenmf import InputError
-from sparsenmf.solvers.cuda.arrays import free_bytes
+from sparsenmf.backends.cuda.arrays import free_bytes
 
 try:
     free_bytes()

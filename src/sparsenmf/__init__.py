@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from sparsenmf.core.result import Factorization
     from sparsenmf.errors import InputError
     from sparsenmf.estimator import NMF
+    from sparsenmf.loops.hoyer import project_sparseness
     from sparsenmf.piano.erbt import erbt
     from sparsenmf.piano.interface import score, transcribe
-    from sparsenmf.solvers.loops.hoyer import project_sparseness
 
 __all__ = [
     "NMF",
@@ -35,7 +35,7 @@ _HOMES = {
     "InputError": "errors",
     "erbt": "piano.erbt",
     "factorize": "core.factorization",
-    "project_sparseness": "solvers.loops.hoyer",
+    "project_sparseness": "loops.hoyer",
     "score": "piano.interface",
     "select_rank": "core.rank",
     "transcribe": "piano.interface",

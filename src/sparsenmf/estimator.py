@@ -14,6 +14,9 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from tqdm.auto import tqdm
 
+from sparsenmf.backends.cpu.blocks import using_threads
+from sparsenmf.backends.cuda.arrays import beside, to_host
+from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.core import advice, scikit_learn_terms
 from sparsenmf.core.checks import checked_count, checked_matrix
 from sparsenmf.core.defaults import Choice, choose_solver, encoding_options
@@ -24,10 +27,8 @@ from sparsenmf.core.problem import Problem, checked_problem, checked_weights
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.starts import STARTS, flat_activations
 from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.objectives.costs import beta_name
 from sparsenmf.solvers import find_solver, solver_names, working_solvers
-from sparsenmf.solvers.cpu.blocks import using_threads
-from sparsenmf.solvers.cuda.arrays import beside, to_host
-from sparsenmf.solvers.loops.costs import beta_name, is_sparse
 
 _INITS = (*STARTS, "custom")
 _FLOATS = [np.float64, np.float32]

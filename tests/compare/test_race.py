@@ -9,13 +9,13 @@ from scipy.sparse import csc_array
 from sklearn.decomposition import non_negative_factorization
 
 from sparsenmf import InputError
+from sparsenmf.backends.exact import total_cost
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.core.starts import random_start
 from sparsenmf.experiments.compare import race
 from sparsenmf.experiments.compare.pace import Trace
 from sparsenmf.experiments.compare.race import Budget, Entrant
 from sparsenmf.pipeline.peers import find_solver_or_peer
-from sparsenmf.solvers.loops.costs import total_cost
 
 DATA = np.random.default_rng(0).random((20, 30), np.float32)
 

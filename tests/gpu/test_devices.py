@@ -16,13 +16,13 @@ from scipy.sparse import random_array
 from support.plain_problems import problem, short_options
 
 from sparsenmf import NMF, Factorization, InputError, factorize, select_rank, transcribe
+from sparsenmf.backends.cuda import arrays, sides
+from sparsenmf.backends.cuda.arrays import is_simulated, on_gpu, to_gpu, to_host
 from sparsenmf.cli.main import main
 from sparsenmf.core.defaults import iteration_option
 from sparsenmf.core.devices import needed_bytes
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.solvers import find_solver, working_solvers
-from sparsenmf.solvers.cuda import arrays, sides
-from sparsenmf.solvers.cuda.arrays import is_simulated, on_gpu, to_gpu, to_host
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -188,7 +188,7 @@ def test_the_cpu_imports_nothing_of_the_extra():
 def test_the_kernels_compile_in_float32():
     python(
         "from numba import cuda, float32 as f, int32, int64\n"
-        "from sparsenmf.solvers.cuda import kernels\n"
+        "from sparsenmf.backends.cuda import kernels\n"
         "class Card: compute_capability = 9, 0\n"
         "cuda.dispatcher.get_current_device = Card\n"
         "rows = f[:, ::1]\n"

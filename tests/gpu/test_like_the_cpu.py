@@ -6,10 +6,10 @@ from scipy.sparse import csr_array
 from support.plain_problems import assert_near, model_of, problem, short_options
 
 from sparsenmf import NMF, factorize, project_sparseness, select_rank
+from sparsenmf.backends.cuda import hoyer, sides
+from sparsenmf.backends.cuda.arrays import to_gpu, to_host
 from sparsenmf.piano.self_training import Learner
 from sparsenmf.piano.templates import key_templates
-from sparsenmf.solvers.cuda import hoyer, sides
-from sparsenmf.solvers.cuda.arrays import to_gpu, to_host
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

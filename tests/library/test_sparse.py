@@ -8,8 +8,9 @@ import scipy.sparse
 from support.plain_problems import plain_cost
 
 from sparsenmf import NMF, InputError, factorize, select_rank
+from sparsenmf.backends import exact
 from sparsenmf.core import sparse_problem
-from sparsenmf.solvers.loops import costs
+from sparsenmf.solvers import Weights
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -78,13 +79,13 @@ def test_repeated_cells_add_up_without_overflow_and_the_input_stays_as_it_is():
 @pytest.mark.parametrize("cost", ["euclidean", "kl", "hellinger", 1.5])
 @pytest.mark.parametrize("elsewhere", [None, 0, 1])
 def test_costs_from_stored_cells_are_those_of_all_cells(monkeypatch, cost, elsewhere):
-    monkeypatch.setattr(costs, "_SPARSE_BLOCK", 16)
+    monkeypatch.setattr(exact, "_SPARSE_BLOCK", 16)
     rng, data = np.random.default_rng(0), SMALL.tocsc().astype(float)
     a, x, cells = rng.random((30, 3)), rng.random((3, 40)), data.sqrt()
-    weights = None if elsewhere is None else costs.Weights(cells, elsewhere)
+    weights = None if elsewhere is None else Weights(cells, elsewhere)
     dense = 1 if elsewhere is None else np.where(data.toarray(), cells.toarray(), elsewhere)
     expected = plain_cost(cost, data.toarray(), a @ x, dense)
-    assert costs.total_cost(cost, data, a, x, weights) == pytest.approx(expected, rel=1e-6)
+    assert exact.total_cost(cost, data, a, x, weights) == pytest.approx(expected, rel=1e-6)
 
 
 def test_bad_sparse_input_is_named(monkeypatch):

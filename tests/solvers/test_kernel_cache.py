@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from numba.core import caching, cgutils, codegen
 
+from sparsenmf.backends.cpu import blocks
 from sparsenmf.solvers import kernel
-from sparsenmf.solvers.cpu import blocks
 
 CALLEE = """
-from sparsenmf.solvers._jit import kernel
+from sparsenmf.solvers import kernel
 
 @kernel
 def offset():

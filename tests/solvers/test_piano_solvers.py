@@ -7,7 +7,7 @@ from support import plain_piano
 from support.plain_problems import assert_near, assert_same_factors, model_of, problem
 
 from sparsenmf import InputError, factorize
-from sparsenmf.solvers.loops.divergence import scale_factor
+from sparsenmf.loops.divergence import scale_factor
 
 SHAPES = [(37, 1153, 7), (5, 41, 1), (131, 50, 35)]
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

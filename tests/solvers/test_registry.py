@@ -45,7 +45,7 @@ def test_a_broken_file_is_named_and_breaks_no_other(add_file, text, message):
 
 
 def test_a_solver_may_share_a_file_beside_it(add_file):
-    add_file("_level.py", "from sparsenmf.solvers._jit import kernel\nget = kernel(lambda: 3)")
+    add_file("_level.py", "from sparsenmf.solvers import kernel\nget = kernel(lambda: 3)")
     add_file(
         "mine.py",
         "from sparsenmf.solvers import Count, _level\nCOST = 'kl'\n"

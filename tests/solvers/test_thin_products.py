@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sparsenmf.solvers.cpu import thin_products
+from sparsenmf.backends.cpu import thin_products
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

@@ -19,7 +19,7 @@ from sparsenmf.pipeline.logs import ERROR_MARK
 from sparsenmf.pipeline.run import DOWNLOADS, Run
 from sparsenmf.pipeline.stamps import DataPath
 from sparsenmf.pipeline.supervisor import Supervisor
-from sparsenmf.solvers.cuda.arrays import free_bytes
+from sparsenmf.backends.cuda.arrays import free_bytes
 
 
 def stop(message):

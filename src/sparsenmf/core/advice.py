@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.core.problem import Problem
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.loops.costs import is_sparse
 
 PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
 # The constraints under which each option acts, and the one to suggest.

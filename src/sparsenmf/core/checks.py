@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.cuda.arrays import to_host
+from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.errors import InputError
-from sparsenmf.solvers.cuda.arrays import to_host
-from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 
 _COMFORTABLE = (2.0**-10, 2.0**16)
 _STORABLE = (1e-30, 1e30)

@@ -16,8 +16,8 @@ from sparsenmf.core.factorization import (
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.result import Factorization
 from sparsenmf.errors import InputError
+from sparsenmf.loops.scaling import normalize_atoms
 from sparsenmf.solvers import Solver, find_solver
-from sparsenmf.solvers.loops.scaling import normalize_atoms
 
 # The papers stop their solvers after a few steps. Someone who names none wants a converged fit.
 DEFAULT_ITERATIONS, DEFAULT_TOLERANCE = 300, 1e-4

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from sparsenmf.backends.cuda import arrays
+from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.cuda import arrays
-from sparsenmf.solvers.loops.costs import Matrix, is_sparse
 
 DEVICES = ("cpu", "cuda")
 # What a fit holds on the card at most, in float32 copies. tests/gpu measures that it is enough.
@@ -31,7 +31,7 @@ def check_device(device: str, method: Solver) -> None:
 
 
 def needed_bytes(data: Matrix, rank: int, is_weighted: bool) -> int:
-    from sparsenmf.solvers.cuda.sides import LEAST_DENSE_COLUMNS, TILE_CELLS
+    from sparsenmf.backends.cuda.sides import LEAST_DENSE_COLUMNS, TILE_CELLS
 
     cells = data.nnz if is_sparse(data) else math.prod(data.shape)
     of_data = cells * (_OF_STORED if is_sparse(data) else _OF_DENSE) * (1 + is_weighted)

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsenmf.backends.cpu.blocks import block_size, columns_of, for_blocks, using_threads
+from sparsenmf.backends.cuda.arrays import to_host
+from sparsenmf.backends.matrices import Matrix, dense_weights, is_sparse
+from sparsenmf.backends.sparse import nonzeros
 from sparsenmf.core.checks import checked_matrix
 from sparsenmf.core.devices import check_device
 from sparsenmf.core.problem import Problem, checked_problem
 from sparsenmf.errors import InputError
+from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.weights import Weights
 from sparsenmf.solvers import Solver, find_solver
-from sparsenmf.solvers.cpu import nonzeros
-from sparsenmf.solvers.cpu.blocks import block_size, columns_of, for_blocks, using_threads
-from sparsenmf.solvers.cuda.arrays import to_host
-from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, find_cost, is_sparse
 
 _BLOCK_SAMPLES, _GPU_BLOCK_CELLS = 384, 2**24
 _UPDATES = 100  # for a solver with no option `iterations`
@@ -102,7 +104,7 @@ class _Coder:
         return l1 * scale / self.sums, l2 * (scale / self.sums) ** 2
 
     def _least_squares(self) -> np.ndarray:
-        from sparsenmf.solvers.loops.active_set import least_squares
+        from sparsenmf.loops.active_set import least_squares
 
         problem, atoms = self.problem, np.ascontiguousarray(self.atoms)
         data, weights = problem.weighted_data(), problem.weights
@@ -136,7 +138,7 @@ class _Coder:
 
     def _made_sparse(self, codes: np.ndarray, gram: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Project each sample's activations, then give them the length that fits best."""
-        from sparsenmf.solvers.loops.hoyer import project_rows
+        from sparsenmf.loops.hoyer import project_rows
 
         projected = codes / self.sums.T
         project_rows(projected, self.options.get("activation_sparseness", 0.5))
@@ -146,7 +148,7 @@ class _Coder:
 
     def _improve(self, samples: Matrix, weights: Weights | None, means: np.ndarray) -> np.ndarray:
         """Activations, given the samples divided by their ``means``."""
-        from sparsenmf.solvers.loops import cell_terms, divergence
+        from sparsenmf.loops import cell_terms, divergence
 
         (features, rank), scale = self.atoms.shape, self.problem.unit * means
         codes = np.full((rank, len(means)), features / rank, np.float32)
@@ -157,7 +159,7 @@ class _Coder:
         if self.method.encode:
             self.method.encode(*arguments, **self.options)
         elif self.method.cost == "beta" or weights:
-            from sparsenmf.solvers.loops import beta_updates
+            from sparsenmf.loops import beta_updates
 
             penalties = None
             if any(self.options.get(name) for name in ("activation_l1", "activation_l2")):

@@ -11,6 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsenmf.backends.cpu.blocks import using_threads
+from sparsenmf.backends.cuda.arrays import beside, to_host
+from sparsenmf.backends.exact import total_cost
+from sparsenmf.backends.matrices import Matrix, mean_of
 from sparsenmf.core import advice
 from sparsenmf.core.advice import PENALTIES
 from sparsenmf.core.checks import (
@@ -26,10 +30,8 @@ from sparsenmf.core.problem import Problem, checked_problem
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.starts import STARTS, Factors, flat_activations, random_start
 from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.objectives.costs import find_cost
 from sparsenmf.solvers import Solver, find_solver
-from sparsenmf.solvers.cpu.blocks import using_threads
-from sparsenmf.solvers.cuda.arrays import beside, to_host
-from sparsenmf.solvers.loops.costs import Matrix, find_cost, mean_of, total_cost
 
 Callback = Callable[[int, float, np.ndarray, np.ndarray], object]
 PAPER_SOLVER = "multiplicative"

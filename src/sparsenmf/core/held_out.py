@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from sparsenmf.solvers.cpu.nonzeros import frozen
-from sparsenmf.solvers.cuda.arrays import to_gpu, to_host
-from sparsenmf.solvers.loops.costs import Matrix, Weights, dense_weights, is_sparse, stored_model
-from sparsenmf.solvers.loops.least_squares import SWEEPS, LeastSquares
+from sparsenmf.backends.cuda.arrays import to_gpu, to_host
+from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_model
+from sparsenmf.loops.least_squares import SWEEPS, LeastSquares
+from sparsenmf.objectives.weights import Weights
 
 PARTS = 10
 MAX_ITERATIONS = 300

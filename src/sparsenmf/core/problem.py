@@ -7,20 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.cuda.arrays import Array, to_gpu, to_host
+from sparsenmf.backends.exact import total_cost
+from sparsenmf.backends.matrices import Matrix, dense_weights, is_sparse
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.core.devices import check_room, checked_device
 from sparsenmf.core.frames import aligned_weights, kept_sparse
 from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.weights import Weights
 from sparsenmf.solvers import Solver
-from sparsenmf.solvers.cuda.arrays import Array, to_gpu, to_host
-from sparsenmf.solvers.loops.costs import (
-    Matrix,
-    Weights,
-    dense_weights,
-    find_cost,
-    is_sparse,
-    total_cost,
-)
 
 MISSING = ("error", "ignore")
 _MAX_SPREAD_CELLS = 10**8  # when a row or column of weights makes sparse data dense

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsenmf.backends.cpu.blocks import using_threads
+from sparsenmf.backends.matrices import Matrix
 from sparsenmf.core.checks import checked_count, checked_rank
 from sparsenmf.core.held_out import PARTS, Fold, part_count
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.errors import InputError
-from sparsenmf.solvers.cpu.blocks import using_threads
-from sparsenmf.solvers.loops.costs import Matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from sparsenmf.backends.cuda.arrays import to_host
 from sparsenmf.errors import InputError
-from sparsenmf.solvers.cuda.arrays import to_host
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

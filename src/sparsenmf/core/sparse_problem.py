@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from sparsenmf.backends.matrices import Matrix, frozen
 from sparsenmf.core.checks import checked_form, checked_peak, in_units, working_unit
 from sparsenmf.errors import InputError
-from sparsenmf.solvers.cpu.nonzeros import frozen
-from sparsenmf.solvers.loops.costs import Matrix, Weights
+from sparsenmf.objectives.weights import Weights
 
 MAX_STORED = 500_000_000
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from sparsenmf.solvers.loops.costs import Matrix, mean_of
+from sparsenmf.backends.matrices import Matrix, mean_of
 
 Factors = tuple[np.ndarray, np.ndarray]
 _LEAST_DRAW = np.float32(2**-24)

@@ -11,9 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsenmf import erb
+from sparsenmf.backends.cpu.blocks import using_threads
+from sparsenmf.backends.cuda.arrays import to_gpu, to_host
 from sparsenmf.core.factorization import factorize
 from sparsenmf.core.starts import flat_activations
 from sparsenmf.data.notes import Notes
+from sparsenmf.loops.cell_terms import BETA_HALF
+from sparsenmf.loops.divergence import updates_for
 from sparsenmf.piano.attacks import attack_salience
 from sparsenmf.piano.salience import salience
 from sparsenmf.piano.strikes import Saliences
@@ -21,10 +25,6 @@ from sparsenmf.piano.templates import key_templates, noise_bands
 from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.tracking import Tracker
 from sparsenmf.piano.truth import piano_roll
-from sparsenmf.solvers.cpu.blocks import using_threads
-from sparsenmf.solvers.cuda.arrays import to_gpu, to_host
-from sparsenmf.solvers.loops.cell_terms import BETA_HALF
-from sparsenmf.solvers.loops.divergence import updates_for
 
 Report = Callable[[float], object]  # takes the share of the work that is done
 

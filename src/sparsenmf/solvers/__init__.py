@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sparsenmf.solvers._options import Count, CountOrZero, Fraction, NonNegative, Positive
+from sparsenmf.loops.options import Count, CountOrZero, Fraction, NonNegative, Positive
+from sparsenmf.objectives.weights import Weights
 from sparsenmf.solvers._registry import Solver, find_solver, solver_names, working_solvers
 
 if TYPE_CHECKING:
-    from sparsenmf.solvers.cpu.jit import kernel
+    from sparsenmf.backends.cpu.jit import kernel
 
 __all__ = [
     "Count",
@@ -15,6 +16,7 @@ __all__ = [
     "NonNegative",
     "Positive",
     "Solver",
+    "Weights",
     "find_solver",
     "kernel",
     "solver_names",
@@ -25,6 +27,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name != "kernel":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from sparsenmf.solvers.cpu.jit import kernel  # on demand, since numba is slow to import
+    from sparsenmf.backends.cpu.jit import kernel  # on demand, since numba is slow to import
 
     return kernel

@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import Any
 
 from sparsenmf.errors import InputError, unknown_name
-from sparsenmf.solvers._options import check_option
-from sparsenmf.solvers.loops.costs import COSTS, beta_name, find_cost
+from sparsenmf.loops.options import check_option
+from sparsenmf.objectives.costs import COSTS, beta_name, find_cost
 
 _COSTS = [*COSTS, "beta"]
 # The most cells of sparse data, zeros included, for each way of taking it.

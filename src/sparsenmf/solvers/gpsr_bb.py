@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers._options import Positive
-from sparsenmf.solvers.cpu.blocks import scratch
-from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
-from sparsenmf.solvers.cpu.thin_products import multiply
-from sparsenmf.solvers.loops import alternating
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.cpu.blocks import scratch
+from sparsenmf.backends.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.backends.cpu.thin_products import multiply
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import alternating
+from sparsenmf.loops.options import Positive
 
 COST = "euclidean"
 PAPER = alternating.PAPER

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count, NonNegative
-from sparsenmf.solvers.cuda.arrays import on_gpu
-from sparsenmf.solvers.loops.costs import Matrix, Weights
-from sparsenmf.solvers.loops.least_squares import SWEEPS, LeastSquares
-from sparsenmf.solvers.loops.penalties import Penalty
+from sparsenmf.backends.cuda.arrays import on_gpu
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops.least_squares import SWEEPS, LeastSquares
+from sparsenmf.loops.options import Count, NonNegative
+from sparsenmf.loops.penalties import Penalty
+from sparsenmf.objectives.weights import Weights
 
 COST = "euclidean"
 PAPER = "after Cichocki and Phan (2009), and Ang and Gillis (2019)"

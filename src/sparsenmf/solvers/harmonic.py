@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sparsenmf import erb
+from sparsenmf.backends.matrices import Matrix, mean_of
 from sparsenmf.errors import InputError
-from sparsenmf.solvers._options import Count, Positive
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import BETA_HALF
-from sparsenmf.solvers.loops.costs import Matrix, mean_of
+from sparsenmf.loops import divergence
+from sparsenmf.loops.cell_terms import BETA_HALF
+from sparsenmf.loops.options import Count, Positive
 
 COST = "beta_half"
 PAPER = divergence.PAPER

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import HELLINGER
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import divergence
+from sparsenmf.loops.cell_terms import HELLINGER
+from sparsenmf.loops.options import Count
 
 COST = "hellinger"
 PAPER = divergence.PAPER

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count, CountOrZero
-from sparsenmf.solvers.loops import coordinate_descent, divergence
-from sparsenmf.solvers.loops.cell_terms import warm_up
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import coordinate_descent, divergence
+from sparsenmf.loops.cell_terms import warm_up
+from sparsenmf.loops.options import Count, CountOrZero
 
 COST = "hellinger"
 PAPER = divergence.PAPER

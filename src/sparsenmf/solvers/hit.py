@@ -4,23 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count, CountOrZero, Fraction
-from sparsenmf.solvers.cpu.blocks import map_blocks, padded
-from sparsenmf.solvers.cpu.jit import TWO, kernel
-from sparsenmf.solvers.cpu.nonzeros import as_rows, condensed
-from sparsenmf.solvers.cpu.vector_math import dot
-from sparsenmf.solvers.cuda.arrays import on_gpu
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
-from sparsenmf.solvers.loops.costs import Matrix, is_sparse, model_floor
-from sparsenmf.solvers.loops.newton import (
+from sparsenmf.backends.cpu.blocks import map_blocks, padded
+from sparsenmf.backends.cpu.jit import TWO, kernel
+from sparsenmf.backends.cpu.vector_math import dot
+from sparsenmf.backends.cuda.arrays import on_gpu
+from sparsenmf.backends.matrices import Matrix, is_sparse, model_floor
+from sparsenmf.backends.sparse.nonzeros import as_rows, condensed
+from sparsenmf.loops import divergence
+from sparsenmf.loops.cell_terms import HELLINGER, warm_up
+from sparsenmf.loops.newton import (
     FRAME_BLOCK,
     FRAMES_A_GROUP,
     NEWTON_FLOOR,
     frame_levels,
     sweep_group,
 )
-from sparsenmf.solvers.loops.newton_dictionary import dictionary_sweep
+from sparsenmf.loops.newton_dictionary import dictionary_sweep
+from sparsenmf.loops.options import Count, CountOrZero, Fraction
 
 COST = "hellinger"
 PAPER = divergence.PAPER
@@ -73,7 +73,7 @@ def _code(
     keep_best: bool,
 ) -> float:
     if on_gpu(dictionary):
-        from sparsenmf.solvers.cuda.hit import code_frames
+        from sparsenmf.backends.cuda.hit import code_frames
 
         return code_frames(data, dictionary, activations, floor, sweeps, delta, keep_best)
     atoms = as_rows(dictionary.T) if is_sparse(data) else padded(dictionary.T, "atoms")

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count, CountOrZero, Fraction
-from sparsenmf.solvers.cpu import nonzeros
-from sparsenmf.solvers.cpu.blocks import block_size, map_blocks, padded, scratch, sum_blocks
-from sparsenmf.solvers.cpu.jit import ONE, ZERO, kernel
-from sparsenmf.solvers.cpu.nonzeros import condensed
-from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
-from sparsenmf.solvers.cuda.arrays import contiguous, on_gpu
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import HELLINGER, warm_up
-from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, is_sparse, model_floor
-from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom, used_places
-from sparsenmf.solvers.loops.sparse_hellinger import (
+from sparsenmf.backends.cpu.blocks import block_size, map_blocks, padded, scratch, sum_blocks
+from sparsenmf.backends.cpu.jit import ONE, ZERO, kernel
+from sparsenmf.backends.cpu.vector_math import add_scaled, dot
+from sparsenmf.backends.cuda.arrays import contiguous, on_gpu
+from sparsenmf.backends.matrices import RELATIVE_FLOOR, Matrix, is_sparse, model_floor
+from sparsenmf.backends.sparse import nonzeros
+from sparsenmf.backends.sparse.nonzeros import condensed
+from sparsenmf.loops import divergence
+from sparsenmf.loops.cell_terms import HELLINGER, warm_up
+from sparsenmf.loops.options import Count, CountOrZero, Fraction
+from sparsenmf.loops.sparse_codes import SparseCodes, best_new_atom, used_places
+from sparsenmf.loops.sparse_hellinger import (
     ENTRANTS,
     PROPOSAL_CUT,
     REFITS,
@@ -94,7 +94,7 @@ def encode(
 def _codes(data: Matrix, *arguments: Any) -> Any:
     if not on_gpu(data):
         return _Codes(data, *arguments)
-    from sparsenmf.solvers.cuda.hit import MonotoneCodes
+    from sparsenmf.backends.cuda.hit import MonotoneCodes
 
     return MonotoneCodes(data, *arguments)
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count, CountOrZero
-from sparsenmf.solvers.cpu.blocks import map_blocks, padded, scratch, solver_block, sum_blocks
-from sparsenmf.solvers.cpu.jit import kernel
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import warm_up
-from sparsenmf.solvers.loops.costs import RELATIVE_FLOOR, Matrix, model_floor
-from sparsenmf.solvers.loops.sparse_codes import SparseCodes, best_new_atom
-from sparsenmf.solvers.loops.sparse_hellinger import (
+from sparsenmf.backends.cpu.blocks import map_blocks, padded, scratch, solver_block, sum_blocks
+from sparsenmf.backends.cpu.jit import kernel
+from sparsenmf.backends.matrices import RELATIVE_FLOOR, Matrix, model_floor
+from sparsenmf.loops import divergence
+from sparsenmf.loops.cell_terms import warm_up
+from sparsenmf.loops.options import Count, CountOrZero
+from sparsenmf.loops.sparse_codes import SparseCodes, best_new_atom
+from sparsenmf.loops.sparse_hellinger import (
     build_model,
     gather_terms,
     measure,

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.cell_terms import ITAKURA_SAITO
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import divergence
+from sparsenmf.loops.cell_terms import ITAKURA_SAITO
+from sparsenmf.loops.options import Count
 
 COST = "itakura_saito"
 PAPER = divergence.PAPER

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers.cpu.blocks import for_blocks, scratch, sum_blocks
-from sparsenmf.solvers.cpu.jit import ZERO, kernel
-from sparsenmf.solvers.cpu.thin_products import multiply
-from sparsenmf.solvers.loops import alternating
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.cpu.blocks import for_blocks, scratch, sum_blocks
+from sparsenmf.backends.cpu.jit import ZERO, kernel
+from sparsenmf.backends.cpu.thin_products import multiply
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import alternating
 
 COST = "euclidean"
 PAPER = alternating.PAPER

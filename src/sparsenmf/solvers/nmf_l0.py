@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.solvers._options import Count
-from sparsenmf.solvers.cpu.blocks import (
+from sparsenmf.backends.cpu.blocks import (
     columns_of,
     for_blocks,
     samples_of,
@@ -16,13 +15,14 @@ from sparsenmf.solvers.cpu.blocks import (
     solver_block,
     sum_blocks,
 )
-from sparsenmf.solvers.cpu.jit import TINY, ZERO, kernel
-from sparsenmf.solvers.cpu.vector_math import add_scaled, dot
-from sparsenmf.solvers.loops import divergence
-from sparsenmf.solvers.loops.costs import Matrix
-from sparsenmf.solvers.loops.pursuit import pursue
-from sparsenmf.solvers.loops.scaling import normalize_atoms
-from sparsenmf.solvers.loops.sparse_codes import SparseCodes, add_atoms, match_atoms
+from sparsenmf.backends.cpu.jit import TINY, ZERO, kernel
+from sparsenmf.backends.cpu.vector_math import add_scaled, dot
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import divergence
+from sparsenmf.loops.options import Count
+from sparsenmf.loops.pursuit import pursue
+from sparsenmf.loops.scaling import normalize_atoms
+from sparsenmf.loops.sparse_codes import SparseCodes, add_atoms, match_atoms
 
 COST = "euclidean"
 PAPER = divergence.PAPER

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers._options import Positive
-from sparsenmf.solvers.cpu.blocks import scratch
-from sparsenmf.solvers.cpu.jit import kernel
-from sparsenmf.solvers.cpu.vector_math import add_scaled
-from sparsenmf.solvers.loops import alternating
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.cpu.blocks import scratch
+from sparsenmf.backends.cpu.jit import kernel
+from sparsenmf.backends.cpu.vector_math import add_scaled
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import alternating
+from sparsenmf.loops.options import Positive
 
 COST = "euclidean"
 PAPER = alternating.PAPER

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.solvers.cpu.jit import ONE, TINY, ZERO, kernel
-from sparsenmf.solvers.loops import alternating
-from sparsenmf.solvers.loops.costs import Matrix
+from sparsenmf.backends.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.backends.matrices import Matrix
+from sparsenmf.loops import alternating
 
 COST = "euclidean"
 PAPER = alternating.PAPER

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sparsenmf.backends.exact import total_cost
 from sparsenmf.core.starts import random_start
 from sparsenmf.data.delimited import DelimitedText
 from sparsenmf.errors import InputError
@@ -13,7 +14,6 @@ from sparsenmf.files import save_arrays
 from sparsenmf.pipeline.exchange import read_factor, read_seconds, write_matrix
 from sparsenmf.pipeline.failures import pass_on_failure
 from sparsenmf.pipeline.stamps import Output
-from sparsenmf.solvers.loops.costs import total_cost
 
 _TRACE_TOLERANCE = 0.01
 

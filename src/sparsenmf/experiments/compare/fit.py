@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from sparsenmf.backends.exact import total_cost
 from sparsenmf.experiments.compare.dataset import Dataset
-from sparsenmf.solvers.loops.costs import find_cost, total_cost
+from sparsenmf.objectives.costs import find_cost
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.exact import total_cost
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
@@ -19,7 +20,6 @@ from sparsenmf.files import save_arrays
 from sparsenmf.pipeline.peers import find_solver_or_peer
 from sparsenmf.pipeline.solving import check_learnt
 from sparsenmf.pipeline.stamps import Output
-from sparsenmf.solvers.loops.costs import total_cost
 
 _PATIENCE = 600, 100  # seconds on the wall for one start: this many, and this many budgets
 

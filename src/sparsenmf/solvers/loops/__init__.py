@@ -1,1 +1,1 @@
-"""The mathematics that several solvers share."""
+"""Holds the one name that the manual of 0.2.0 shows in this folder."""

@@ -1,0 +1,1 @@
+"""Where the data lies. Each backend offers the passes of ``base.Backend``."""

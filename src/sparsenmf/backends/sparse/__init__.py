@@ -1,0 +1,1 @@
+"""Sparse data in memory."""

@@ -1,0 +1,1 @@
+"""What is lowered: a cost, penalties, weights, and entries held at zero."""
