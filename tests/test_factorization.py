@@ -141,7 +141,7 @@ def test_a_result_can_be_resumed():
 def test_the_default_start_is_random_start():
     data = DATA.astype(np.float32)
     given = factorize(data, 3, start=random_start(data, 3, 7))
-    np.testing.assert_array_equal(factorize(data, 3, seed=7).dictionary, given.dictionary)
+    np.testing.assert_array_equal(factorize(data, 3, seed=7, search=False).costs, given.costs)
 
 
 def test_no_seed_draws_a_fresh_start():

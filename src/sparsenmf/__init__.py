@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sparsenmf.core.rank import select_rank
     from sparsenmf.core.result import Factorization
     from sparsenmf.errors import InputError
-    from sparsenmf.estimator import NMF
+    from sparsenmf.estimator import NMF, non_negative_factorization
     from sparsenmf.loops.hoyer import project_sparseness
     from sparsenmf.piano.erbt import erbt
     from sparsenmf.piano.interface import score, transcribe
@@ -23,6 +23,7 @@ __all__ = [
     "InputError",
     "erbt",
     "factorize",
+    "non_negative_factorization",
     "project_sparseness",
     "score",
     "select_rank",
@@ -35,6 +36,7 @@ _HOMES = {
     "InputError": "errors",
     "erbt": "piano.erbt",
     "factorize": "core.factorization",
+    "non_negative_factorization": "estimator",
     "project_sparseness": "loops.hoyer",
     "score": "piano.interface",
     "select_rank": "core.rank",

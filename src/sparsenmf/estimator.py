@@ -2,14 +2,13 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from tqdm.auto import tqdm
@@ -18,32 +17,29 @@ from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.cuda.arrays import beside, to_host
 from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.core import advice, scikit_learn_terms
-from sparsenmf.core.checks import checked_count, checked_matrix
-from sparsenmf.core.defaults import Choice, choose_solver, encoding_options
+from sparsenmf.core.checks import checked_count, checked_matrix, checked_rank
 from sparsenmf.core.devices import checked_device, watching_beside
 from sparsenmf.core.encoding import encode_problem
-from sparsenmf.core.frames import aligned_weights
+from sparsenmf.core.fitting import fit
+from sparsenmf.core.frames import aligned_weights, in_order_of, names_of
+from sparsenmf.core.plan import (
+    Plan,
+    encoding_options,
+    plan_for,
+    refuse_hidden_options,
+    refuse_piano_solver,
+)
 from sparsenmf.core.problem import Problem, checked_problem, checked_weights
+from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
-from sparsenmf.core.starts import STARTS, flat_activations
+from sparsenmf.core.sparse_problem import check_size
+from sparsenmf.core.starts import STARTS
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.objectives.costs import beta_name
-from sparsenmf.solvers import find_solver, solver_names, working_solvers
+from sparsenmf.solvers import find_solver, working_solvers
 
 _INITS = (*STARTS, "custom")
 _FLOATS = [np.float64, np.float32]
-# Release 0.1.0 lacked these, so they may be absent from a pickle, or options of a user's solver.
-_LATER = (
-    "beta_loss",
-    "max_iter",
-    "alpha_W",
-    "alpha_H",
-    "l1_ratio",
-    "n_init",
-    "missing",
-    "shuffle",
-    "device",
-)
 
 
 class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -57,15 +53,16 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The number of atoms. By default that of ``dictionary`` or ``H``, else of the features.
     solver : str, optional
         Any that ``sparsenmf solvers`` lists, except the piano-only ones. It runs as in
-        ``factorize``. None, "cd" and "mu" run ``hals``, or ``beta`` under another ``beta_loss``,
-        until it converges.
+        ``factorize``. None, "cd" and "mu" mean ``hals``, or ``beta`` under another ``beta_loss``.
     init : {"random", "nndsvd", "nndsvda", "nndsvdar", "custom"} or None
-        With "custom", pass ``H`` and optionally ``W`` to ``fit``. None is "nndsvda" where the
-        rank allows it.
+        With "custom", call ``fit(X, H=H)`` or ``fit(X, W=W, H=H)``. That start sets the atoms'
+        scale and gets no search, and under "mu" its zeros stay. None is "nndsvda" where the rank
+        allows it.
     beta_loss : {"frobenius", "kullback-leibler", "itakura-saito"} or float from 0 to 2, optional
         By default the solver's own cost.
     max_iter : int, optional
-        By default 300, or a named solver's own number.
+        The most iterations of a descent. Reaching it gives a ``ConvergenceWarning``, unless the
+        cost has fallen to ``tol`` of its first value. By default 1000, or an l0 solver's own count.
     alpha_W, alpha_H, l1_ratio : float
         L1 and L2 penalties on the activations (W) and the atoms (H), scaled as in scikit-learn.
     n_init : int
@@ -77,12 +74,13 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     device : {"cpu", "cuda"}
         "cuda" runs on an NVIDIA GPU, with the extra ``cuda``. CuPy input gives CuPy results.
     dictionary : array, n_components x n_features, optional
-        Atoms to use as they are; ``fit`` then learns nothing.
+        Atoms to use as they are; ``fit`` then learns nothing. Named columns are matched to X's.
     tol : float, optional
-        Stop once an iteration changes the cost by less than this share of it.
-        By default 1e-4, or 0 for a solver that ``sparsenmf solvers`` lists.
+        As ``tolerance`` in ``factorize``: a share of the current cost, below 1.
+    search : bool
+        Once converged, look for a lower minimum. ``search=False`` stops at the first.
     callback : callable, optional
-        Called as ``callback(iteration, cost, W, H)`` after each iteration, counting from 1.
+        Called as ``callback(iteration, cost, W, H)`` for each entry of ``costs_``, from 1.
     verbose : bool
         Show a progress bar while fitting.
     random_state : int or numpy.random.RandomState, optional
@@ -96,7 +94,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     components_ : array, n_components x n_features
     n_components_, n_iter_, n_features_in_, feature_names_in_
     costs_ : array
-        The solver's cost after each iteration.
+        The cost after each iteration of the first descent, then after each move of the search.
     reconstruction_err_ : float
         The Frobenius norm of ``X - transform(X) @ components_`` on the training data. Given
         ``beta_loss``, the root of twice that divergence, as in scikit-learn.
@@ -128,6 +126,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         device: Literal["cpu", "cuda"] = "cpu",
         dictionary: Any = None,
         tol: float | None = None,
+        search: bool = True,
         callback: Callable[[int, float, np.ndarray, np.ndarray], object] | None = None,
         verbose: bool | int = False,
         random_state: int | np.random.RandomState | None = None,
@@ -147,6 +146,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.device = device
         self.dictionary = dictionary
         self.tol = tol
+        self.search = search
         self.callback = callback
         self.verbose = verbose
         self.random_state = random_state
@@ -179,8 +179,17 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             super().__setattr__(name, value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        options = dict(state["_options"])
-        later = {name: options.pop(name, default) for name, default in _later_defaults().items()}
+        """Open the pickles of earlier releases, which lack the later parameters."""
+        options, parameters = dict(state["_options"]), inspect.signature(NMF).parameters.values()
+        later = {
+            each.name: options.pop(each.name, each.default)
+            for each in parameters
+            if each.name not in state and each.default is not each.empty
+        }
+        if "device" not in state and "constraint" in state.get("_encoder", ("", {}))[1]:
+            # In 0.1.0 a constraint shaped the atoms, and played no part in an encoding.
+            solver, encoding = state["_encoder"]
+            state = state | {"_encoder": (solver, encoding | {"constraint": 0})}
         super().__setstate__(later | state | {"_options": options})
 
     def fit(
@@ -227,6 +236,30 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return -squares / (problem.total_weight() or 1)
 
     def _fit(self, X: Any, W: Any, H: Any, weights: Any) -> np.ndarray:
+        self._check_start(W, H)
+        problem, dtype = self._checked(X, weights, reset=True)
+        request = self._request(problem, W, H)
+        plan = self._plan(request)
+        if self.dictionary is None:
+            result = self._learn(problem, request, plan, watching_beside(X, self.callback))
+            self.components_, self.costs_ = result.dictionary.T.astype(dtype), result.costs
+            self.restart_costs_, self.stability_ = result.restart_costs, result.stability
+            guess = result.activations
+        else:
+            self.components_ = self._checked_atoms(problem, self.dictionary, "dictionary")
+            self.costs_, self.restart_costs_, self.stability_, guess = np.empty(0), None, None, None
+        self.n_components_ = self._n_features_out = len(self.components_)
+        self.n_iter_ = len(self.costs_)
+        self._encoder = plan.solver.name, encoding_options(plan.solver, plan.options, self.n_iter_)
+        activations = self._encode(problem, guess)
+        cost = "euclidean" if self.beta_loss is None else plan.solver.cost_under(plan.options)
+        self.reconstruction_err_ = math.sqrt(
+            2 * max(problem.cost(cost, self.components_.T, activations), 0)
+        )
+        self.components_ = beside(X, self.components_)
+        return beside(X, activations.T.astype(dtype, order="C"))
+
+    def _check_start(self, W: Any, H: Any) -> None:
         if not isinstance(self.init, str | None):
             raise InputError(
                 "init takes a name. To start from arrays, set init='custom' and call "
@@ -237,110 +270,69 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if self.init == "custom" and H is None:
             raise InputError("init='custom' needs a start: call fit(X, H=...). W may join H.")
         if self.init != "custom" and not (W is None and H is None):
-            message = "W and H are ignored. Set init='custom' to start from them."
-            warnings.warn(message, RuntimeWarning, stacklevel=3)
-        if self.dictionary is not None and (H is not None or self._setting("n_init") != 1):
+            message = "When init!='custom', provided W or H are ignored. Set init='custom'."
+            advice.warn(message, RuntimeWarning)
+        if self.dictionary is not None and (H is not None or self.n_init != 1):
             raise InputError("dictionary fixes the atoms, so leave out H and n_init.")
-        problem, dtype = self._checked(X, weights, reset=True)
-        choice = self._choice(problem)
-        options = choice.options
-        if self.dictionary is None:
-            result = self._learn(problem, choice, W, H, watching_beside(X, self.callback))
-            self.components_, self.costs_ = result.dictionary.T.astype(dtype), result.costs
-            self.restart_costs_, self.stability_ = result.restart_costs, result.stability
-        else:
-            self.components_ = self._checked_atoms(self.dictionary, "dictionary")
-            self.costs_, self.restart_costs_, self.stability_ = np.empty(0), None, None
-        self.n_components_ = self._n_features_out = len(self.components_)
-        self.n_iter_ = len(self.costs_)
-        if choice.tolerance:
-            options = encoding_options(choice.solver, options, self.n_iter_)
-        self._encoder = choice.solver.name, options
-        activations = self._encode(problem)
-        cost = choice.solver.cost_under(options) if self._beta() is not None else "euclidean"
-        self.reconstruction_err_ = math.sqrt(
-            2 * max(problem.cost(cost, self.components_.T, activations), 0)
-        )
-        self.components_ = beside(X, self.components_)
-        return beside(X, activations.T.astype(dtype, order="C"))
 
-    def _solver_name(self) -> str | None:
-        is_alias = self.solver in scikit_learn_terms.SOLVERS and self.solver not in solver_names()
-        return None if is_alias else self.solver
-
-    def _own_options(self) -> set[str]:
-        """A solver's own option comes before a parameter of the same name."""
-        name = self._solver_name()
-        return find_solver(name).options.keys() & set(_LATER) if name else set()
-
-    def _setting(self, name: str) -> Any:
-        return _later_defaults()[name] if name in self._own_options() else getattr(self, name)
-
-    def _beta(self) -> float | None:
-        beta_loss = self._setting("beta_loss")
-        return None if beta_loss is None else scikit_learn_terms.beta_of(beta_loss)
-
-    def _choice(self, problem: Problem) -> Choice:
+    def _request(self, problem: Problem, W: Any, H: Any) -> Request:
         # An unset option of another solver is harmless, and lets one grid span several solvers.
         unset = [name for name, value in self._options.items() if value is None]
         NMF().set_params(**dict.fromkeys(unset))  # still refuses a misspelt one
         options = {name: value for name, value in self._options.items() if name not in unset}
-        for name in self._own_options():
-            if getattr(self, name) not in (None, _later_defaults()[name]):
-                options[name] = getattr(self, name)
+        solver = scikit_learn_terms.solver_of(self.solver)
+        if solver is not None:
+            refuse_hidden_options(find_solver(solver), NMF)
+        terms = self.beta_loss, self.alpha_W, self.alpha_H, self.l1_ratio
+        options = scikit_learn_terms.options_for(solver, options, *terms, problem.data.shape[::-1])
 
-        solver, beta = self._solver_name(), self._beta()
-        strengths = {name: self._setting(name) for name in ("alpha_W", "alpha_H", "l1_ratio")}
-        implied = scikit_learn_terms.penalties(**strengths, shape=problem.data.shape[::-1])
-        method = find_solver(solver) if solver else None
-        if method and implied.keys() - method.options.keys():
-            raise InputError(f"{solver} takes no alpha_W or alpha_H. Use the solver hals or beta.")
-        if beta is not None and ("beta" in method.options if method else beta != 2):
-            implied["beta"] = beta
-        if twice := implied.keys() & options.keys():
-            raise InputError(
-                f"The option {min(twice)} is also set by beta_loss, alpha_W or alpha_H. "
-                "Give only one of them."
-            )
-        if (most := self._setting("max_iter")) is not None:
-            most = checked_count(most, "max_iter", 1)
-        choice = choose_solver(solver, options | implied, self.tol, most)
-        if beta is not None and choice.solver.cost_under(choice.options) != beta_name(beta):
-            raise InputError(
-                f"{choice.solver.name} lowers another cost than beta_loss={self.beta_loss!r}. "
-                "Leave out one of the two."
-            )
-        return choice
-
-    def _learn(
-        self, problem: Problem, choice: Choice, W: Any, H: Any, callback: Any
-    ) -> Factorization:
         start: Any = self.init
         if start == "custom":
-            H = self._checked_atoms(H, "H")
-            rank, start = len(H), (H.T, _starting_activations(problem, W, H))
-        else:
-            rank = self._rank() or self.n_features_in_
-            start = start or ("nndsvda" if rank <= min(problem.data.shape) else "random")
+            H = self._checked_atoms(problem, H, "H")
+            start = H.T, None if W is None else _checked_activations(problem, W, len(H)).T
+        elif start is None:
+            is_low = (self._rank() or self.n_features_in_) <= min(problem.data.shape)
+            start = "nndsvda" if is_low else "random"
         seed: Any = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        restarts = checked_count(self._setting("n_init"), "n_init", 1)
-        total = choice.iterations and choice.iterations * restarts
+        most = None if self.max_iter is None else checked_count(self.max_iter, "max_iter", 1)
+        return Request(
+            solver,
+            options,
+            most_iterations=most,
+            tolerance=self.tol,
+            search=self.search,
+            start=start,
+            keeps_zeros=self.solver == "mu" and self.init == "custom",
+            seed=seed,
+            restarts=checked_count(self.n_init, "n_init", 1),
+        )
 
-        with tqdm(desc=choice.solver.name, total=total, disable=not self.verbose) as bar:
-
-            def report(iteration: int, cost: float, atoms: np.ndarray, uses: np.ndarray) -> None:
-                bar.update()
-                if callback is not None:
-                    callback(iteration, cost, uses.T, atoms.T)
-
-            watcher = report if self.verbose or self.callback else None
-            result = choice.fit(
-                problem, rank, seed, start=start, callback=watcher, restarts=restarts
+    def _plan(self, request: Request) -> Plan:
+        plan = plan_for(request)
+        refuse_piano_solver(plan.solver)
+        beta = None if self.beta_loss is None else scikit_learn_terms.beta_of(self.beta_loss)
+        if beta is not None and plan.solver.cost_under(plan.options) != beta_name(beta):
+            raise InputError(
+                f"{plan.solver.name} lowers another cost than beta_loss={self.beta_loss!r}. "
+                "Leave out one of the two."
             )
-        choice.warn_if_unconverged(result.costs.tolist(), ConvergenceWarning, "max_iter")
-        return result
+        return plan
+
+    def _learn(
+        self, problem: Problem, request: Request, plan: Plan, callback: Any
+    ) -> Factorization:
+        def turned(iteration: int, cost: float, atoms: np.ndarray, uses: np.ndarray) -> None:
+            callback(iteration, cost, uses.T, atoms.T)
+
+        rank = self._rank() or self.n_features_in_
+        if not request.has_named_start:
+            rank = request.start[0].shape[1]
+        total = plan.steps(request.restarts)
+        with tqdm(desc=plan.solver.name, total=total, disable=not self.verbose) as bar:
+            request = replace(request, callback=callback and turned, progress=bar.update)
+            return fit(problem, rank, request, plan)
 
     def _rank(self) -> int | None:
         if self.n_components in (None, "auto"):
@@ -349,15 +341,17 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _checked(self, X: Any, weights: Any, reset: bool) -> tuple[Problem, np.dtype]:
         """The problem, with samples as columns, and the type of the results."""
-        missing, mask = self._setting("missing"), None
-        device = checked_device(self._setting("device"), X)
+        device, names, mask = checked_device(self.device, X), names_of(X)[1], None
         X, weights = to_host(X), aligned_weights(to_host(weights), X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask
             X, mask = X.filled(0), np.ma.getmaskarray(X)
+        if is_sparse(X) and X.ndim == 2:  # before a conversion that may not fit in memory
+            check_size(X, "data")
+            checked_rank(self._rank() or 1, X.shape[::-1], is_fixed=True)
         X = validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite="allow-nan"
         )
-        if missing == "error" and np.isnan((X.data if is_sparse(X) else X).min(initial=0)):
+        if self.missing == "error" and np.isnan((X.data if is_sparse(X) else X).min(initial=0)):
             raise InputError(
                 "Input X contains NaN. Fill or remove those cells, or leave them out of the fit "
                 "with NMF(missing='ignore')."
@@ -365,23 +359,25 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_non_negative(X, "NMF (input X)")
         data = X.T if mask is None else np.ma.array(X.T, mask=mask.T)
         weights = None if weights is None else checked_weights(weights, X.shape).T
-        return checked_problem(data, weights, missing, device), X.dtype
+        problem = checked_problem(data, weights, self.missing, device)
+        return replace(problem, feature_names=names), X.dtype
 
-    def _checked_atoms(self, given: Any, name: str) -> np.ndarray:
-        atoms = check_array(checked_matrix(given, name)[0], dtype=_FLOATS, copy=True)
+    def _checked_atoms(self, problem: Problem, given: Any, name: str) -> np.ndarray:
+        atoms = checked_matrix(given, name)[0]
+        atoms = in_order_of(problem.feature_names, atoms.T, names_of(given)[1], name).T
         count = self._rank() or len(atoms)
         if atoms.shape != (count, self.n_features_in_):
             raise InputError(
                 f"{name} has shape {atoms.shape}. Give one atom a row: (n_components, n_features) "
                 f"is {(count, self.n_features_in_)}."
             )
-        return atoms
+        return check_array(atoms, dtype=_FLOATS, copy=True)
 
-    def _encode(self, problem: Problem) -> np.ndarray:
+    def _encode(self, problem: Problem, guess: np.ndarray | None = None) -> np.ndarray:
         solver, options = self._encoder
         with using_threads(None):
             atoms = to_host(self.components_).T
-            return encode_problem(problem, atoms, find_solver(solver), options)
+            return encode_problem(problem, atoms, find_solver(solver), options, guess)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "reconstruction_err_")
@@ -395,19 +391,54 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-def _later_defaults() -> dict[str, Any]:
-    parameters = inspect.signature(NMF.__init__).parameters
-    return {name: parameters[name].default for name in _LATER}
-
-
-def _starting_activations(problem: Problem, W: Any, H: np.ndarray) -> np.ndarray:
-    """``W`` checked and turned, or else equal activations that give each sample its own sum."""
-    shape = problem.data.shape[1], len(H)
-    if W is None:
-        return flat_activations(problem.data, H.T) * np.float64(problem.unit)
-    W = checked_matrix(W, "W")[0]
+def _checked_activations(problem: Problem, W: Any, rank: int) -> np.ndarray:
+    W, shape = checked_matrix(W, "W")[0], (problem.data.shape[1], rank)
     if W.shape != shape:
         raise InputError(
             f"W has shape {W.shape}. Give (n_samples, n_components), which is {shape}."
         )
-    return W.T
+    return W
+
+
+def non_negative_factorization(
+    X: Any,
+    W: Any = None,
+    H: Any = None,
+    n_components: int | Literal["auto"] | None = "auto",
+    *,
+    update_H: bool = True,
+    **parameters: Any,
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """``X ~ W @ H``, as scikit-learn's function of this name gives it.
+
+    Parameters
+    ----------
+    X : array or SciPy sparse matrix, n_samples x n_features
+    W, H : arrays, optional
+        With ``init="custom"``, the start. They are never changed.
+    update_H : bool
+        If False, ``H`` is held fixed and each sample is encoded on its own.
+    n_components, **parameters
+        Those of ``NMF``, such as ``beta_loss=1`` or ``random_state=0``.
+
+    Returns
+    -------
+    W, H, n_iter
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((100, 20))
+    >>> W, H, n_iter = non_negative_factorization(X, n_components=4, random_state=0)
+    >>> non_negative_factorization(X[:3], H=H, update_H=False)[0].shape
+    (3, 4)
+    """
+    if not update_H:
+        if H is None:
+            raise InputError("update_H=False holds H fixed, so give H.")
+        if W is not None:
+            message = "When update_H=False, the provided initial W is not used."
+            advice.warn(message, RuntimeWarning)
+        parameters, W, H = parameters | {"dictionary": H, "init": None}, None, None
+    model = NMF(n_components, **parameters).set_output(transform="default")
+    activations = model.fit_transform(X, W=W, H=H)
+    return activations, model.components_, max(model.n_iter_, 1)

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse
 from PIL import Image
 
-from sparsenmf import Factorization, factorize
+from sparsenmf import factorize
 from sparsenmf.cli.main import main
 from sparsenmf.core.picture import draw_factors, save_figure
 
@@ -172,6 +172,6 @@ def test_only_images_are_drawn_as_images(tmp_path):
     blobs = np.exp(-(x**2 + y**2) / 4)
     peaks = np.exp(-((np.arange(100)[:, None] - rng.uniform(0, 100, 6)) ** 2) / 30)
     for atoms, images in [(blobs, 1), (peaks, 0), (rng.random((100, 6)), 0)]:
-        figure = draw_factors(Factorization(atoms, atoms.T, np.array([2.0, 1.0]), "kl"))
+        figure = draw_factors(atoms, np.array([2.0, 1.0]), None, "kl", None)
         assert sum(len(ax.images) for ax in figure.axes) == images
     save_figure(figure, tmp_path / "curves.png")

@@ -19,8 +19,8 @@ from sparsenmf import NMF, Factorization, InputError, factorize, select_rank, tr
 from sparsenmf.backends.cuda import arrays, sides
 from sparsenmf.backends.cuda.arrays import is_simulated, on_gpu, to_gpu, to_host
 from sparsenmf.cli.main import main
-from sparsenmf.core.defaults import iteration_option
 from sparsenmf.core.devices import needed_bytes
+from sparsenmf.core.plan import count_option
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.solvers import find_solver, working_solvers
 
@@ -75,7 +75,7 @@ def test_no_matrix_is_sent_or_fetched_between_iterations(name):
             patch.object(kind, "get", autospec=True, side_effect=kind.get) as fetched,
             patch.object(np, "array", wraps=np.array) as sent,
         ):
-            options = {iteration_option(find_solver(name)): length}
+            options = {count_option(find_solver(name)): length}
             factorize(DATA, 2, name, device="cuda", **options)
         moved = [call.args[0] for call in fetched.call_args_list + sent.call_args_list]
         counts.append(sum(getattr(each, "ndim", 0) == 2 for each in moved))

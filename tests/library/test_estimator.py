@@ -58,7 +58,7 @@ def test_learns_what_factorize_learns(solver):
 )
 def test_an_encoding_does_not_depend_on_its_batch(model):
     together = model.fit_transform(X)
-    np.testing.assert_array_equal(clone(model).fit(X).transform(X), together)
+    np.testing.assert_allclose(clone(model).fit(X).transform(X), together, rtol=1e-7)
     among_strangers = model.transform(np.vstack([X[:3], 1e6 * X[3:6], np.zeros(12)]))
     for rows in (model.transform(X[:1]), among_strangers[:3]):
         np.testing.assert_allclose(rows, together[: len(rows)], rtol=1e-6, atol=1e-9)

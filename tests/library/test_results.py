@@ -84,12 +84,32 @@ def test_a_result_encodes_under_the_objective_that_learnt_it(options):
     assert np.linalg.norm(bare - found) > 0.02 * np.linalg.norm(found)
 
 
-def test_a_result_refuses_features_in_another_order():
-    frame = pd.DataFrame(PARTS, [f"gene {i}" for i in range(36)])
-    saved = factorize(frame, 3, "hals")
-    assert factorize(PARTS, 3, dictionary=saved).feature_names == saved.feature_names
-    with pytest.raises(InputError, match="order them by its feature_names"):
-        factorize(frame[::-1], 3, dictionary=saved)
+@pytest.mark.parametrize("form", ["result", "table"])
+def test_a_dictionary_is_matched_to_the_data_by_name(form):
+    frame = pd.DataFrame(PARTS + NOISE, [f"gene {i}" for i in range(36)])
+    saved = factorize(frame, 3)
+    atoms = saved if form == "result" else pd.DataFrame(saved.dictionary, frame.index)
+    in_order = factorize(frame.values, 3, dictionary=atoms)
+    assert in_order.feature_names == saved.feature_names
+    turned = factorize(frame[::-1], 3, dictionary=atoms)
+    assert_near(turned.activations, in_order.activations, 1e-5)
+    np.testing.assert_array_equal(turned.dictionary, saved.dictionary[::-1])
+
+    longer = pd.concat([frame[:1].rename({"gene 0": "other"}), frame])
+    with pytest.warns(UserWarning, match="the dictionary does not have: 1"):
+        found = factorize(longer, 3, dictionary=atoms, weights=np.ones((37, 1)))
+    assert_near(found.activations, in_order.activations, 1e-5)
+    with pytest.raises(InputError, match=r"lacks features of the dictionary: 1 of 36.*'gene 0'"):
+        factorize(frame[1:], 3, dictionary=atoms)
+
+
+def test_the_estimator_and_a_start_match_atoms_by_name():
+    frame = pd.DataFrame(NOISE, [f"gene {i}" for i in range(36)])
+    atoms = frame.iloc[:, :3]
+    expected = NMF(dictionary=atoms.T.values).fit_transform(frame.T)
+    assert_near(NMF(dictionary=atoms[::-1].T).fit_transform(frame.T), expected, 1e-9)
+    first, second = (factorize(frame, 3, start=(a, expected.T)) for a in (atoms, atoms[::-1]))
+    np.testing.assert_array_equal(first.dictionary, second.dictionary)
 
 
 def test_a_fixed_dictionary_may_have_more_atoms_than_a_batch_has_sides():

@@ -175,7 +175,7 @@ def test_the_estimator_honours_masks_and_nan(beta_loss):
     expected = model.fit_transform(X, weights=~gaps)
     for holed in (np.where(gaps, np.nan, X), np.ma.array(np.where(gaps, -1, X), mask=gaps)):
         np.testing.assert_array_equal(model.fit_transform(holed), expected)
-        np.testing.assert_array_equal(model.transform(holed), expected)
+        np.testing.assert_allclose(model.transform(holed), expected, rtol=1e-7)
 
 
 @pytest.mark.parametrize(

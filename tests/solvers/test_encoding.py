@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from scipy.optimize import nnls
+from scipy.sparse import csc_array
 from support import plain_piano
+from support.encoding import encode
 from support.plain_problems import assert_near, plain_cost, problem
 
 from sparsenmf import InputError, factorize
-from sparsenmf.core.encoding import encode
 from sparsenmf.solvers import find_solver
 
 DATA, ATOMS, _ = problem(37, 401, 7)
@@ -84,3 +85,45 @@ def test_a_dictionary_of_zeros_gives_zeros():
 def test_a_dictionary_of_another_length_is_named():
     with pytest.raises(InputError, match="dictionary has 36 features and the data 37"):
         encode(DATA, ATOMS[1:], "kl")
+
+
+def alike_atoms_and_counts():
+    rng = np.random.default_rng(0)
+    atoms = rng.gamma(2, size=(96, 1)) * rng.uniform(0.8, 1.2, (96, 12))
+    truth = rng.gamma(0.5, 1e5, (12, 6)) * (rng.random((12, 6)) < 0.6)
+    return rng.poisson(atoms @ truth).astype(np.float32), atoms.astype(np.float32)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csc_array])
+@pytest.mark.parametrize(
+    ("cost", "options"),
+    [
+        *((beta, {"beta": beta}) for beta in (1, 1.5, 0.7, 0.5, 0)),
+        ("kl", {"solver": "kl"}),
+        ("hellinger", {"solver": "hellinger"}),
+    ],
+    ids=str,
+)
+def test_each_sample_is_encoded_to_its_minimum_among_alike_atoms(cost, options, form):
+    data, atoms = alike_atoms_and_counts()
+    found = factorize(form(data), 12, dictionary=atoms, **options).activations
+    beta, atoms = {"kl": 1, "hellinger": 1}.get(cost, cost), atoms.astype(float)
+    for sample, codes in zip(data.T.astype(float), found.T, strict=True):
+        # With so many counts, least squares under the divergence's curvature is nearly exact.
+        roots = sample ** (beta / 2 - 1)
+        rival = nnls(atoms * roots[:, None], sample * roots)[0]
+        costs = [plain_cost(cost, sample, atoms @ each) for each in (codes, rival)]
+        assert costs[0] <= 1.0001 * costs[1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, csc_array])
+@pytest.mark.parametrize("beta", [1, 1.5])
+def test_an_encoding_under_weights_and_penalties_has_no_slope_left(beta, form):
+    rng = np.random.default_rng(1)
+    data = (DATA * (DATA > 0.1))[:, :40].astype(np.float32)
+    weights = (rng.uniform(0.5, 2, data.shape) * (rng.random(data.shape) < 0.8)).astype(np.float32)
+    how = {"beta": beta, "activation_l1": 0.1, "activation_l2": 0.2, "weights": form(weights)}
+    codes = factorize(form(data), 7, dictionary=ATOMS, **how).activations
+    model = np.maximum(ATOMS @ codes, 1e-30)
+    slopes = ATOMS.T @ (weights * (model - data) * model ** (beta - 2)) + 0.1 + 0.2 * codes
+    assert slopes.min() > -1e-4 and abs(slopes[codes > 0]).max() < 1e-4

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from support.encoding import encode
 from support.plain_problems import assert_near, model_of, plain_cost, problem, short_options
 
 from sparsenmf import factorize
 from sparsenmf.backends.cuda.arrays import is_simulated
-from sparsenmf.core.encoding import encode
 from sparsenmf.core.factorization import load_kernels
 from sparsenmf.solvers import find_solver, solver_names
 

@@ -56,17 +56,17 @@ def test_a_solver_may_share_a_file_beside_it(add_file):
     assert "_level" not in solvers.solver_names()
 
 
-def test_a_solver_s_own_names_come_before_later_parameters(add_file):
+def test_an_option_named_like_an_argument_is_refused_by_name(add_file):
     add_file(
         "mu.py",
         "COST = 'euclidean'\n"
         "def solve(data, dictionary, activations, *, max_iter: int = 1, restarts: int = 1):\n"
         "    for _ in range(max_iter * restarts):\n        yield\n",
     )
-    data = np.ones((3, 3))
-    with pytest.warns(UserWarning, match="mu fits worse"):
-        assert len(factorize(data, 2, "mu", restarts=3).costs) == 3
-        assert NMF(2, solver="mu", max_iter=4, random_state=0).fit(data).n_iter_ == 4
+    with pytest.raises(InputError, match=r"of factorize: restarts\. Rename them in .*mu\.py"):
+        factorize(np.ones((3, 3)), 2, "mu", restarts=3)
+    with pytest.raises(InputError, match="of NMF: max_iter"):
+        NMF(2, solver="mu").fit(np.ones((3, 3)))
     released = {"solver": "mu", "_options": {"max_iter": 4, "restarts": 2}}  # as it was pickled
     model = NMF.__new__(NMF)
     model.__setstate__(released)

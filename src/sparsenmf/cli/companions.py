@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from sparsenmf.core.checks import checked_matrix
+from sparsenmf.core.frames import positions
 from sparsenmf.core.problem import checked_weights
 from sparsenmf.core.result import Factorization
 from sparsenmf.data.matrices import read_matrix
 from sparsenmf.data.matrix import Matrix
 from sparsenmf.data.orientation import Samples, orient
 from sparsenmf.errors import InputError
-from sparsenmf.files import as_text
 
 # The reader's messages name flags that describe the data's file. These fixes stand in for them.
 _FIXES = {
@@ -70,7 +69,7 @@ def matched_to_dictionary(
     """The data and its weights, with the dictionary's features in the dictionary's order."""
     wanted, given = saved.feature_names, data.feature_names
     if wanted and given and wanted != given:
-        rows = _positions(wanted, given, f"The data lacks features of {path}")
+        rows = positions(wanted, given, f"The data lacks features of {path}")
         if extra := len(given) - len(rows):
             warnings.warn(
                 f"Left out the features that {path} does not have: {extra:,}.", stacklevel=1
@@ -97,27 +96,9 @@ def read_weights(arguments: argparse.Namespace, data: Samples, samples: str) -> 
     sides = (data.feature_names, found.feature_names), (data.sample_names, found.sample_names)
     for axis, (wanted, given) in enumerate(sides):
         if wanted and given and wanted != given and len(given) > 1:
-            picks = _positions(wanted, given, f"{path} lacks names that the data has")
+            picks = positions(wanted, given, f"{path} lacks names that the data has")
             weights = weights[:, picks] if axis else weights[picks]
     try:
         return checked_weights(weights, data.values.shape)
     except InputError as error:
         raise InputError(f"{path}, as features x samples: {error}") from error
-
-
-def _positions(wanted: list[str], given: list[str], fault: str) -> np.ndarray:
-    """Where each wanted name stands. One that our own tables wrote may have an apostrophe."""
-    keys, known = (pd.Index([as_text(name) for name in names]) for names in (wanted, given))
-    if not (keys.is_unique and known.is_unique):
-        repeated = [*keys[keys.duplicated()], *known[known.duplicated()]][0]
-        raise InputError(
-            f"The two files list their names differently, and {repeated!r} is there twice, so "
-            "they cannot be matched. Put both in one order, or make the names distinct."
-        )
-    places = known.get_indexer(keys)
-    if (lost := np.flatnonzero(places < 0)).size:
-        raise InputError(
-            f"{fault}: {lost.size:,} of {len(wanted):,}, such as {wanted[lost[0]]!r}. "
-            "Add them, or check --samples."
-        )
-    return places

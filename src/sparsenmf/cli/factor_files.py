@@ -1,7 +1,6 @@
 """Write what ``sparsenmf factorize`` found."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,17 +35,15 @@ def write_factors(
     out: Path, result: Factorization, data: Samples, source: str, atom_names: list[str] | None
 ) -> None:
     arrays, dictionary, activations, costs, picture = (out / name for name in FACTOR_FILES)
-    result = replace(
-        result, feature_names=data.feature_names or None, sample_names=data.sample_names or None
-    )
+    shown = result.dictionary, result.costs, result.feature_names, result.solver, result.options
     figure = draw_factors(
-        result, source=source, image_shape=data.image_shape, order=data.pixel_order
+        *shown, source=source, image_shape=data.image_shape, order=data.pixel_order
     )
     atoms = atom_names or [f"atom_{k + 1}" for k in range(len(result.activations))]
     result.save(arrays)
-    write_tsv(_atom_table(result.dictionary, atoms, "feature", data.feature_names), dictionary)
+    write_tsv(_atom_table(result.dictionary, atoms, "feature", result.feature_names), dictionary)
     # A row a sample: spreadsheets hold a million rows but only 16,384 columns.
-    write_tsv(_atom_table(result.activations.T, atoms, "sample", data.sample_names), activations)
+    write_tsv(_atom_table(result.activations.T, atoms, "sample", result.sample_names), activations)
     iterations = np.arange(1, len(result.costs) + 1)
     write_tsv(pd.DataFrame({"iteration": iterations, "cost": result.costs}), costs)
     if result.stability is not None:

@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from sparsenmf.cli.common import (
 from sparsenmf.errors import InputError
 
 if TYPE_CHECKING:
-    from sparsenmf.core.defaults import Choice
+    from sparsenmf.core.request import Request
     from sparsenmf.core.result import Factorization
     from sparsenmf.data.orientation import Samples
 
@@ -107,7 +108,7 @@ def add_parser(subparsers: Any) -> None:
     )
 
     add = parser.add_argument_group("solving").add_argument
-    add("--solver", metavar="NAME", help="see 'sparsenmf solvers' (default: hals, to convergence)")
+    add("--solver", metavar="NAME", help="see 'sparsenmf solvers' (default: hals)")
     add("--beta", type=float, help="the cost, from 0 to 2: 0 Itakura-Saito, 1 KL, 2 least squares")
     for name, meaning in _PENALTIES.items():
         add(f"--{name.replace('_', '-')}", type=float, metavar="SIZE", help=meaning)
@@ -115,7 +116,6 @@ def add_parser(subparsers: Any) -> None:
     add(
         "--restarts",
         type=whole_number(1),
-        default=1,
         metavar="N",
         help="fit N times, keep the best, and report how stable each atom is",
     )
@@ -128,13 +128,18 @@ def add_parser(subparsers: Any) -> None:
         help="an option of the solver; may be repeated",
     )
     starts = ("random", "nndsvd", "nndsvda", "nndsvdar")
-    add("--start", choices=starts, default="random", help="(default: random)")
-    add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
+    add("--start", choices=starts, help="(default: random)")
+    add("--seed", type=whole_number(0), metavar="N", help="(default: 0)")
     add(
         "--tolerance",
         type=float,
         metavar="SHARE",
         help="stop once an iteration changes the cost by less than this share",
+    )
+    add(
+        "--search",
+        action=argparse.BooleanOptionalAction,
+        help="whether to look for a lower minimum once the fit has converged (default: yes)",
     )
     add_device_option(add)
 
@@ -167,17 +172,21 @@ def _option(text: str) -> tuple[str, object]:
 def run(arguments: argparse.Namespace) -> None:
     from sparsenmf.cli import companions, factor_files
     from sparsenmf.core.devices import check_device
+    from sparsenmf.core.fitting import fit
+    from sparsenmf.core.plan import plan_for, refuse_piano_solver
     from sparsenmf.core.problem import checked_problem
     from sparsenmf.core.rank import select_rank
     from sparsenmf.files import atomic_set
 
-    path, out, rank, seed = arguments.file, arguments.out, arguments.rank, arguments.seed
+    path, out, rank = arguments.file, arguments.out, arguments.rank
     saved = atom_names = selection = None
     if arguments.dictionary:
         saved, atom_names = companions.read_dictionary(arguments.dictionary)
-    plan = _plan(arguments, saved)
+    request = _request(arguments, saved)
+    plan = plan_for(request)
+    refuse_piano_solver(plan.solver)
     check_device(arguments.device, plan.solver)
-    outputs = factor_files.file_names(rank == "auto", arguments.restarts > 1)
+    outputs = factor_files.file_names(rank == "auto", request.restarts > 1)
     inputs = [each for each in (path, arguments.dictionary, arguments.weights) if each]
     inputs += [each / outputs[0] for each in inputs if each.is_dir()]
     guard_outputs([out / name for name in outputs], force=arguments.force, inputs=inputs)
@@ -185,34 +194,26 @@ def run(arguments: argparse.Namespace) -> None:
     if saved:
         data, weights = companions.matched_to_dictionary(data, weights, saved, arguments.dictionary)
         rank = saved.dictionary.shape[1]
-    problem = checked_problem(data.values, weights, arguments.missing, arguments.device)
-    if not saved:
-        problem.check_solver(plan.solver, plan.options)  # before a long search for the rank
+    problem = replace(
+        checked_problem(data.values, weights, arguments.missing, arguments.device),
+        feature_names=data.feature_names or None,
+        sample_names=data.sample_names or None,
+    )
 
     if rank == "auto":
+        problem.check_solver(plan.solver, plan.options)  # before a long search for the rank
         with progress("choosing the rank", unit="rank") as bar:
             selection = select_rank(
                 data.values,
-                seed=seed,
+                seed=request.seed,
                 callback=lambda *_: bar.update(),
                 weights=weights,
                 missing=arguments.missing,
                 device=arguments.device,
             )
         rank = selection.rank
-    with progress(
-        plan.solver.name, plan.iterations and plan.iterations * arguments.restarts
-    ) as bar:
-        result = plan.fit(
-            problem,
-            rank,
-            seed,
-            start=arguments.start,
-            dictionary=saved and saved.dictionary,
-            callback=lambda *_: bar.update(),
-            restarts=arguments.restarts,
-        )
-    plan.warn_if_unconverged(result.costs.tolist(), UserWarning, "--iterations")
+    with progress(plan.solver.name, plan.steps(request.restarts)) as bar:
+        result = fit(problem, rank, replace(request, progress=bar.update), plan)
     with atomic_set(out, factor_files.stale_files(out, inputs)) as scratch:
         factor_files.write_factors(scratch, result, data, path.name, atom_names)
         if selection:
@@ -223,18 +224,21 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"Wrote {', '.join(outputs)} to {out}")
 
 
-def _plan(arguments: argparse.Namespace, saved: "Factorization | None") -> "Choice":
-    from sparsenmf.core.defaults import choose_encoder, choose_solver
+def _request(arguments: argparse.Namespace, saved: "Factorization | None") -> "Request":
+    from sparsenmf.core.request import Request
 
-    options = dict(arguments.option)
-    for name in ("beta", *_PENALTIES):
-        if (value := getattr(arguments, name)) is not None:
-            if name in options:
-                raise InputError(f"{name} is set twice. Leave out --option {name}.")
-            options[name] = value
-    if saved:
-        return choose_encoder(saved, arguments.solver, options, arguments.iterations)
-    return choose_solver(arguments.solver, options, arguments.tolerance, arguments.iterations)
+    def given(*names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+    options, flagged = dict(arguments.option), given("beta", *_PENALTIES)
+    if twice := options.keys() & flagged.keys():
+        raise InputError(f"{min(twice)} is set twice. Leave out --option {min(twice)}.")
+    return Request(
+        options=options | flagged,
+        most_iterations=arguments.iterations,
+        dictionary=saved,
+        **given("solver", "tolerance", "search", "start", "seed", "restarts"),
+    )
 
 
 def _read(arguments: argparse.Namespace) -> "tuple[Samples, Any]":

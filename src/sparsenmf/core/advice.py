@@ -1,5 +1,6 @@
 """Warn of settings that do nothing and fits that are no good, and name the fix."""
 
+import inspect
 import math
 import warnings
 from collections.abc import Mapping
@@ -9,15 +10,35 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.backends.matrices import is_sparse
+from sparsenmf.core.descent import penalised_factors
+from sparsenmf.core.plan import count_option
 from sparsenmf.core.problem import Problem
 from sparsenmf.solvers import Solver
 
-PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
 # The constraints under which each option acts, and the one to suggest.
 _SPARSENESS = {"dictionary_sparseness": ((1, 2, 3), 2), "activation_sparseness": ((1, 3), 3)}
 _JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**14
 _MARGIN = 0.01  # of the data's norm
 _EMPTY = 1e-9  # of the largest atom's part in the model
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Point at the user's line, however deep the call is."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("sparsenmf."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_no_convergence(method: Solver, iterations: int) -> None:
+    from sklearn.exceptions import ConvergenceWarning  # slow to import
+
+    warn(
+        f"{method.name} had not converged after {iterations} iteration{'s' * (iterations > 1)}. "
+        f"Raise its option {count_option(method)} (max_iter in NMF, --iterations on the command "
+        "line), or the tolerance.",
+        ConvergenceWarning,
+    )
 
 
 def warn_of_idle_options(method: Solver, given: Mapping[str, Any]) -> None:
@@ -28,20 +49,18 @@ def warn_of_idle_options(method: Solver, given: Mapping[str, Any]) -> None:
     constraint = given.get("constraint", method.options["constraint"])
     for name, (active, suggested) in _SPARSENESS.items():
         if name in given and constraint not in active:
-            warnings.warn(
+            warn(
                 f"{name} has no effect under constraint={constraint}. Add constraint={suggested}.",
-                stacklevel=3,
             )
 
 
 def warn_of_dropped_constraint(options: Mapping[str, Any]) -> None:
     """For an encoding, in which no sample may depend on the others."""
     if options.get("constraint") == 1:
-        warnings.warn(
+        warn(
             "constraint=1 sets activation_sparseness across samples, so it is lost when each "
             "sample is encoded on its own. Use constraint=3, which sets it within each sample, "
             "or take the activations that sparsenmf.factorize learns.",
-            stacklevel=4,
         )
 
 
@@ -52,10 +71,9 @@ def _has_costly_zeros(problem: Problem, method: Solver, options: Mapping[str, An
 
 def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) -> None:
     if _has_costly_zeros(problem, method, options):
-        warnings.warn(
+        warn(
             "The data has zeros, whose Itakura-Saito cost is infinite, so they can ruin the fit. "
             "Add a small constant to the data, or use the solver beta with beta=0.5 or 1.",
-            stacklevel=4,
         )
 
 
@@ -76,23 +94,21 @@ def warn_if_poor(
     of_fit = problem.residual_share(dictionary, activations)
     of_mean = math.sqrt(problem.scatter(1) / (problem.energy() or math.inf))
     if of_fit > of_mean + _MARGIN and not _has_costly_zeros(problem, method, options):
-        warnings.warn(
+        warn(
             f"{method.name} fits worse than the mean sample does: its residual is about "
             f"{of_fit:.0%} of the data's norm, against {of_mean:.0%}. {_fix(method, options)}",
-            stacklevel=4,
         )
 
 
 def warn_of_empty_atoms(
     dictionary: np.ndarray, activations: np.ndarray, options: Mapping[str, Any]
 ) -> None:
-    if not any(options.get(name) for name in PENALTIES):
+    if not any(penalised_factors(options)):
         return
     parts = dictionary.sum(axis=0, dtype=np.float64) * activations.sum(axis=1, dtype=np.float64)
     if empty := np.count_nonzero(parts <= _EMPTY * parts.max()):
-        warnings.warn(
+        warn(
             f"{empty} of the {len(parts)} atoms ended empty. Lower the penalties, or the rank.",
-            stacklevel=4,
         )
 
 
@@ -100,9 +116,9 @@ def _fix(method: Solver, options: Mapping[str, Any]) -> str:
     if options.get("constraint"):
         return (
             "Lower dictionary_sparseness or activation_sparseness, raise the rank, or use the "
-            "solver gpsr_bb with outer=100."
+            "solver gpsr_bb."
         )
-    if any(options.get(name) for name in PENALTIES):
+    if any(penalised_factors(options)):
         return "Lower the penalties."
     if method.cost_under(options) != "euclidean":
         return "Run more iterations, or use the solver hals if squared error is what counts."

@@ -1,53 +1,41 @@
 """Activations for a fixed dictionary, each sample on its own."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsenmf.backends.cpu.blocks import block_size, columns_of, for_blocks, using_threads
 from sparsenmf.backends.cuda.arrays import to_host
 from sparsenmf.backends.matrices import Matrix, dense_weights, is_sparse
 from sparsenmf.backends.sparse import nonzeros
-from sparsenmf.core.checks import checked_matrix
 from sparsenmf.core.devices import check_device
-from sparsenmf.core.problem import Problem, checked_problem
+from sparsenmf.core.problem import Problem
 from sparsenmf.errors import InputError
 from sparsenmf.objectives.costs import find_cost
 from sparsenmf.objectives.weights import Weights
-from sparsenmf.solvers import Solver, find_solver
+from sparsenmf.solvers import Solver
 
-_BLOCK_SAMPLES, _GPU_BLOCK_CELLS = 384, 2**24
-_UPDATES = 100  # for a solver with no option `iterations`
+_BLOCK_SAMPLES, _LISTED_SAMPLES, _GPU_BLOCK_CELLS = 384, 128, 2**24
+_LEAST_VALUE = 1e-9  # of a sample's mean; it stands in for a zero where beta is below 1
+_INDEPENDENT = 1e-9  # the least eigenvalue of the cosines of atoms that leave one encoding
 _SPARSE_SAMPLES = 3  # the constraint that gives each sample's activations a set sparseness
 
 
-def encode(
-    data: ArrayLike,
-    dictionary: ArrayLike,
-    solver: str,
-    threads: int | None = None,
-    device: str = "cpu",
-    **options: Any,
-) -> np.ndarray:
-    """``encode_problem`` for data and options that are not yet checked."""
-    method = find_solver(solver)
-    with using_threads(threads):
-        atoms = checked_matrix(dictionary, "dictionary")[0]
-        problem = checked_problem(data, device=device)
-        return encode_problem(problem, atoms, method, method.check_options(options))
-
-
 def encode_problem(
-    problem: Problem, dictionary: np.ndarray, method: Solver, options: dict[str, Any]
+    problem: Problem,
+    dictionary: np.ndarray,
+    method: Solver,
+    options: dict[str, Any],
+    guess: np.ndarray | None = None,
 ) -> np.ndarray:
     """Activations (float64) under the solver's cost. No sample's depend on the others.
 
-    A solver with an ``encode`` function of its own, as the sparse ones have, uses that.
-    The other Euclidean solvers share exact non-negative least squares, and the rest
-    the multiplicative updates for their cost. Nothing here is in the problem's units.
-    Exact least squares runs on the CPU under either device.
+    A solver with an ``encode`` function of its own, as the sparse ones have, uses that. The others
+    get each sample's minimum, on the CPU under either device, or as many multiplicative updates
+    as their count says. A ``guess`` saves time, and is used only where the minimum is unique.
+    Nothing here is in the problem's units.
     """
     features, samples = problem.data.shape
     if len(dictionary) != features:
@@ -60,12 +48,21 @@ def encode_problem(
     sums = dictionary.sum(axis=0, dtype=np.float64)
     if (live := sums > 0).any():
         coder = _Coder(problem, dictionary[:, live] / sums[live], sums[live], method, options)
-        activations[live] = coder.run()
+        activations[live] = coder.run(None if guess is None else guess[live])
     return activations
 
 
-def is_least_squares(method: Solver, options: dict[str, Any]) -> bool:
-    return method.encode is None and method.cost_under(options) == "euclidean"
+def refuse_idle_options(method: Solver, options: dict[str, Any], given: Collection[str]) -> None:
+    """With a fixed dictionary, a minimum depends only on the options for the activations."""
+    acting = {"activation_l1", "activation_l2", "beta"}
+    if options.get("constraint") == _SPARSE_SAMPLES:
+        acting |= {"constraint", "activation_sparseness"}
+    idle = [name for name in given if name not in acting]
+    if idle and not method.encode and method.cost in ("euclidean", "beta"):
+        raise InputError(
+            f"With a fixed dictionary, {method.name} finds each sample's minimum, on which "
+            f"{', '.join(idle)} would have no effect. Leave that out."
+        )
 
 
 class _Coder:
@@ -82,20 +79,62 @@ class _Coder:
         self.problem, self.atoms, self.sums = problem, atoms, sums[:, None]
         self.method, self.options = method, options
         self.cost = method.cost_under(options)
+        is_counted = method.cost != "beta" and options.get("iterations") is not None
+        self.converges = not method.encode and (bool(problem.weights) or not is_counted)
         self.single_atoms = np.asfortranarray(atoms, np.float32)
 
-    def run(self) -> np.ndarray:
+    def run(self, guess: np.ndarray | None) -> np.ndarray:
         problem, method = self.problem, self.method
-        if is_least_squares(method, self.options):
+        if self.cost == "euclidean" and not method.encode:
             return self._least_squares()
         if problem.weights and (method.encode or self.cost == "hellinger"):
             raise InputError(f"{method.name} takes no weights or missing values. Use hals or beta.")
-        if (
-            is_sparse(problem.data)
-            and method.sparse_under(self.options, problem.device) == "native"
-        ):
-            return self._sparse_codes()
-        return self._block_codes()
+        if self.converges and guess is not None and self._has_one_minimum():
+            return self._minimised(guess)
+        way = method.sparse_under(self.options, problem.device)
+        is_native = is_sparse(problem.data) and way == "native"
+        updated = self._sparse_codes() if is_native else self._block_codes()
+        return self._minimised(updated) if self.converges else updated
+
+    def _has_one_minimum(self) -> bool:
+        directions = self.atoms / np.linalg.norm(self.atoms, axis=0)
+        is_convex = find_cost(self.cost).degree >= 1
+        return is_convex and np.linalg.eigvalsh(directions.T @ directions)[0] > _INDEPENDENT
+
+    def _minimised(self, start: np.ndarray) -> np.ndarray:
+        """Newton steps from these activations, which are in the user's units."""
+        from sparsenmf.loops.newton_codes import minimise
+
+        problem, atoms = self.problem, np.ascontiguousarray(self.atoms)
+        beta, alpha = float(find_cost(self.cost).degree), 0.5 if self.cost == "hellinger" else 1.0
+        data, is_modelled = problem.data, atoms.sum(axis=1) > 0
+        activations = np.empty(start.shape)
+
+        def work(block: slice) -> None:
+            weights = problem.weights and problem.weights.of_columns(block)
+            samples, features, values, counts = _listed(data[:, block], weights, beta != 1)
+            width = block.stop - block.start
+            means = np.bincount(samples, values, width) / len(atoms)
+            kept = is_modelled[features] & (means[samples] > 0)
+            samples, features, values, counts = (
+                each[kept] for each in (samples, features, values, counts)
+            )
+            values /= means[samples]
+            if beta < 1:
+                values[values == 0] = _LEAST_VALUE
+            scale = np.where(means > 0, means, 1) * problem.unit
+            linear, ridge = (term.T.copy() for term in self._penalties(scale))
+            if beta == 1:
+                linear += _weighted_sums(atoms, weights)
+            codes = (start[:, block] * self.sums / scale).T.copy()
+            starts = np.searchsorted(samples, np.arange(width + 1))
+            minimise(atoms, starts, features, values, counts, linear, ridge, codes, alpha, beta)
+            activations[:, block] = codes.T * scale / self.sums
+
+        is_short = is_sparse(data) and beta == 1
+        size = _LISTED_SAMPLES if is_short else max(block_size(data, _BLOCK_SAMPLES) // 8, 1)
+        for_blocks(work, data.shape[1], size)
+        return activations
 
     def _penalties(self, scale: Any) -> tuple[np.ndarray, np.ndarray]:
         """L1 and L2 on the codes of samples that were divided by ``scale``."""
@@ -158,7 +197,7 @@ class _Coder:
         arguments = samples, part.placed(self.single_atoms), codes
         if self.method.encode:
             self.method.encode(*arguments, **self.options)
-        elif self.method.cost == "beta" or weights:
+        elif self.converges:
             from sparsenmf.loops import beta_updates
 
             penalties = None
@@ -167,7 +206,7 @@ class _Coder:
                 penalties = np.minimum(terms, 1e20).astype(np.float32)
             beta_updates.encode(*arguments, weights, find_cost(self.cost).degree, penalties)
         else:
-            iterations = self.options.get("iterations", _UPDATES)
+            iterations = self.options["iterations"]
             divergence.encode(cell_terms.BY_COST[str(self.cost)], *arguments, iterations)
         return to_host(codes) * scale / self.sums
 
@@ -203,3 +242,27 @@ class _Coder:
         with nullcontext() if self.problem.device == "cpu" else using_threads(1):
             for_blocks(work, data.shape[1], size)
         return activations
+
+
+def _listed(part: Matrix, weights: Weights | None, with_zeros: bool) -> list[np.ndarray]:
+    """The sample, feature, value and weight of each cell that counts, sample by sample."""
+    if is_sparse(part) and not with_zeros:
+        samples = np.repeat(np.arange(part.shape[1]), np.diff(part.indptr))
+        counts = weights.cells.data if weights else np.ones(part.nnz)
+        cells = [each[part.data > 0] for each in (samples, part.indices, part.data, counts)]
+    else:
+        rows = columns_of(part, slice(None)).T
+        counts = dense_weights(weights, slice(None)).T if weights else np.ones(rows.shape)
+        places = np.nonzero(counts if with_zeros else rows)
+        cells = [*places, rows[places], counts[places]]
+    return [each.astype(kind) for each, kind in zip(cells, (int, int, float, float), strict=True)]
+
+
+def _weighted_sums(atoms: np.ndarray, weights: Weights | None) -> np.ndarray | float:
+    """For each sample, the weighted sum of each atom. The atoms have unit sum."""
+    if not weights:
+        return 1.0
+    excess = weights.cells.astype(np.float64)
+    if is_sparse(excess):
+        excess.data -= weights.elsewhere
+    return np.maximum(excess.T @ atoms + weights.elsewhere, 0)

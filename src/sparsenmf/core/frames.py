@@ -1,21 +1,56 @@
 """Take pandas tables by their labels and their storage, without importing pandas."""
 
+from collections import Counter
 from typing import Any
 
+import numpy as np
+
+from sparsenmf.core.checks import checked_array
 from sparsenmf.errors import InputError
+from sparsenmf.files import as_text
+
+Names = list[str] | None
 
 
 def _is_frame(matrix: Any) -> bool:
     return hasattr(matrix, "columns") and hasattr(matrix, "index")
 
 
-def _names(axis: Any) -> list[str] | None:
+def _names(axis: Any) -> Names:
     return None if hasattr(axis, "step") else [str(name) for name in axis]  # a range names nothing
 
 
-def names_of(matrix: Any) -> tuple[list[str] | None, list[str] | None]:
+def names_of(matrix: Any) -> tuple[Names, Names]:
     """The names of the rows and of the columns, where there are any."""
     return (_names(matrix.index), _names(matrix.columns)) if _is_frame(matrix) else (None, None)
+
+
+def positions(wanted: list[str], given: list[str], fault: str) -> np.ndarray:
+    """Where each wanted name stands. One that our own tables wrote may have an apostrophe."""
+    keys, known = ([as_text(name) for name in names] for names in (wanted, given))
+    for names in (keys, known):
+        if len(set(names)) < len(names):
+            raise InputError(
+                "The two tables list their names differently, and "
+                f"{Counter(names).most_common(1)[0][0]!r} is there twice, so they cannot be "
+                "matched. Put both in one order, or make the names distinct."
+            )
+    places = {name: place for place, name in enumerate(known)}
+    if lost := [name for name, key in zip(wanted, keys, strict=True) if key not in places]:
+        raise InputError(
+            f"{fault}: {len(lost):,} of {len(wanted):,}, such as {lost[0]!r}. "
+            "Add them, or check which way the samples lie."
+        )
+    return np.array([places[key] for key in keys])
+
+
+def in_order_of(wanted: Names, atoms: Any, given: Names, what: str) -> Any:
+    """Atoms (features x rank) in the order of the data's features, where both name theirs."""
+    if not (wanted and given) or wanted == given:
+        return atoms
+    positions(given, wanted, f"The data lacks features of the {what}")
+    order = positions(wanted, given, f"The {what} lacks features of the data")
+    return checked_array(atoms, what)[order]
 
 
 def kept_sparse(matrix: Any) -> Any:

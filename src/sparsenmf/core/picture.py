@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
@@ -13,15 +13,16 @@ from sparsenmf.errors import InputError
 from sparsenmf.files import atomic_path
 from sparsenmf.solvers import find_solver
 
-if TYPE_CHECKING:
-    from sparsenmf.core.result import Factorization
-
 MAX_IMAGES, MAX_CURVES, MAX_NAMED_ROWS = 400, 48, 50
 MAX_POINTS = 10_000  # of a curve; more would not show, and take minutes to draw
 
 
 def draw_factors(
-    result: "Factorization",
+    dictionary: np.ndarray,
+    costs: np.ndarray,
+    names: list[str] | None,
+    solver: str,
+    options: dict[str, Any] | None,
     new_figure: Callable[..., Figure] = Figure,
     *,
     source: str = "",
@@ -29,7 +30,6 @@ def draw_factors(
     order: Literal["C", "F"] = "C",
 ) -> Figure:
     """Show atoms as images if they are images, against their features' names, or as curves."""
-    dictionary, costs, names = result.dictionary, result.costs, result.feature_names
     if image_shape and (len(image_shape) != 2 or math.prod(image_shape) != len(dictionary)):
         raise InputError(
             f"An atom has {len(dictionary):,} features, so it is no image of shape {image_shape}. "
@@ -37,7 +37,7 @@ def draw_factors(
         )
     atoms = dictionary / np.maximum(dictionary.max(axis=0), np.finfo(np.float32).tiny)
     figure = new_figure(figsize=(12, 7.5), layout="constrained")
-    title = f"{source}{': ' * bool(source)}rank {atoms.shape[1]}, {result.solver}"
+    title = f"{source}{': ' * bool(source)}rank {atoms.shape[1]}, {solver}"
     figure.suptitle(title, parse_math=False)
     grid = figure.add_gridspec(1, 2, width_ratios=(2.6, 1))
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
@@ -55,16 +55,16 @@ def draw_factors(
 
     ax = right.add_subplot(box_aspect=1)
     ax.plot(np.arange(1, len(costs) + 1), costs, marker="." if len(costs) < 50 else None)
-    ax.set(title=_cost_title(result), xlabel="iteration")
+    ax.set(title=_cost_title(solver, options), xlabel="iteration")
     ax.locator_params(axis="x", integer=True)
     if len(costs) and 0 < 10 * costs.min() < costs.max():
         ax.set_yscale("log")
     return figure
 
 
-def _cost_title(result: "Factorization") -> str:
+def _cost_title(solver: str, options: dict[str, Any] | None) -> str:
     try:
-        cost = find_solver(result.solver).cost_under(result.options or {})
+        cost = find_solver(solver).cost_under(options or {})
     except InputError:  # a file from a solver that is not installed here
         return "Cost"
     return f"Cost ({cost})" if isinstance(cost, str) else f"Cost (beta {cost:g})"

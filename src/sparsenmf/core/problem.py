@@ -1,6 +1,7 @@
 """Bring a user's data, weights and missing values into the one form that solvers take."""
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 
 from sparsenmf.backends.cuda.arrays import Array, to_gpu, to_host
 from sparsenmf.backends.exact import total_cost
-from sparsenmf.backends.matrices import Matrix, dense_weights, is_sparse
+from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.core.devices import check_room, checked_device
-from sparsenmf.core.frames import aligned_weights, kept_sparse
+from sparsenmf.core.frames import Names, aligned_weights, kept_sparse, names_of, positions
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.objectives.costs import find_cost
 from sparsenmf.objectives.weights import Weights
@@ -31,6 +32,8 @@ class Problem:
     unit: float
     weight_unit: float = 1.0
     device: str = "cpu"
+    feature_names: Names = None
+    sample_names: Names = None
 
     @cached_property
     def on_device(self) -> tuple[Matrix, Weights | None]:
@@ -60,6 +63,26 @@ class Problem:
             return self
         weights = self.weights and Weights(_frozen(dense_weights(self.weights, slice(None))))
         return replace(self, data=_frozen(self.data.toarray(order="F")), weights=weights)
+
+    def of_features(self, names: Names) -> "Problem":
+        """Without the named features that a dictionary with these names does not have."""
+        if not (names and self.feature_names) or names == self.feature_names:
+            return self
+        rows = positions(names, self.feature_names, "The data lacks features of the dictionary")
+        if not (extra := len(self.feature_names) - len(rows)):
+            return self
+        warnings.warn(
+            f"Left out the features that the dictionary does not have: {extra:,}.", stacklevel=5
+        )
+        rows.sort()
+
+        def part(matrix: Matrix) -> Matrix:
+            kept = matrix[rows]
+            return frozen(kept) if is_sparse(kept) else _frozen(np.asfortranarray(kept))
+
+        weights = self.weights and self.weights._replace(cells=part(self.weights.cells))
+        kept_names = [self.feature_names[row] for row in rows]
+        return replace(self, data=part(self.data), weights=weights, feature_names=kept_names)
 
     def cost(self, cost: str | float, dictionary: np.ndarray, activations: np.ndarray) -> float:
         """The cost of a model of the user's data, in the user's units."""
@@ -131,7 +154,8 @@ def checked_problem(
 ) -> Problem:
     """The checks run on the host, so they are the same for every device."""
     checked_device(device, data)
-    return replace(_host_problem(to_host(data), to_host(weights), missing), device=device)
+    problem, names = _host_problem(to_host(data), to_host(weights), missing), names_of(data)
+    return replace(problem, device=device, feature_names=names[0], sample_names=names[1])
 
 
 def _host_problem(data: Any, weights: Any, missing: str) -> Problem:

@@ -16,10 +16,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Factorization:
-    """``dictionary @ activations`` approximates the data; ``costs`` has one entry an iteration.
+    """``dictionary @ activations`` approximates the data.
 
-    After restarts, ``restart_costs`` has each fit's last cost, and ``stability`` each atom's mean
-    cosine with its partners in the other fits. ``options`` are the solver's, defaults included.
+    Attributes
+    ----------
+    dictionary, activations
+        Features x rank, and rank x samples.
+    costs
+        One for each iteration of the first descent, then one for each move that the search kept.
+    solver, options
+        The options include defaults. A count of None means that none was set.
+    restart_costs, stability
+        After restarts, each fit's last cost, and each atom's mean cosine with its partners in the
+        other fits, paired one to one.
+    feature_names, sample_names
+        The labels of a pandas table.
+
+    Examples
+    --------
+    >>> factorize(data, 5).save("fit.npz")
+    >>> factorize(new_data, 5, dictionary=Factorization.load("fit.npz")).activations
     """
 
     dictionary: np.ndarray
@@ -45,7 +61,7 @@ class Factorization:
         """Write an ``.npz`` file under exactly this name, whole or not at all."""
         from sparsenmf.files import save_arrays
 
-        parts = self._on_host()
+        parts = {field.name: to_host(getattr(self, field.name)) for field in fields(self)}
         parts["options"] = json.dumps(self.options, default=str)
         save_arrays(path, **{name: part for name, part in parts.items() if part is not None})
 
@@ -81,8 +97,5 @@ class Factorization:
 
         from sparsenmf.core.picture import draw_factors
 
-        shown = Factorization(**self._on_host())
-        return draw_factors(shown, pyplot.figure, image_shape=image_shape, order=order)
-
-    def _on_host(self) -> dict[str, Any]:
-        return {field.name: to_host(getattr(self, field.name)) for field in fields(self)}
+        shown = to_host(self.dictionary), self.costs, self.feature_names, self.solver, self.options
+        return draw_factors(*shown, pyplot.figure, image_shape=image_shape, order=order)

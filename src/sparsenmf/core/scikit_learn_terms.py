@@ -5,9 +5,40 @@ from numbers import Real
 from typing import Any
 
 from sparsenmf.errors import InputError, unknown_name
+from sparsenmf.solvers import find_solver, solver_names
 
-SOLVERS = ("cd", "mu")
 _BETAS = {"frobenius": 2.0, "kullback-leibler": 1.0, "itakura-saito": 0.0}
+
+
+def solver_of(name: str | None) -> str | None:
+    """scikit-learn's two names stand for the default, unless a solver's file has that name."""
+    return None if name in ("cd", "mu") and name not in solver_names() else name
+
+
+def options_for(
+    solver: str | None,
+    options: dict[str, Any],
+    beta_loss: Any,
+    alpha_W: Any,
+    alpha_H: Any,
+    l1_ratio: Any,
+    shape: tuple[int, int],
+) -> dict[str, Any]:
+    """``options``, with those that the other arguments imply."""
+    implied = _penalties(alpha_W, alpha_H, l1_ratio, shape)
+    known = find_solver(solver).parameters.keys() if solver else None
+    if known is not None and implied.keys() - known:
+        raise InputError(f"{solver} takes no alpha_W or alpha_H. Use the solver hals or beta.")
+    if beta_loss is not None:
+        beta = beta_of(beta_loss)
+        if beta != 2 if known is None else "beta" in known:
+            implied["beta"] = beta
+    if twice := implied.keys() & options.keys():
+        raise InputError(
+            f"The option {min(twice)} is also set by beta_loss, alpha_W or alpha_H. "
+            "Give only one of them."
+        )
+    return options | implied
 
 
 def beta_of(beta_loss: Any) -> float:
@@ -18,7 +49,7 @@ def beta_of(beta_loss: Any) -> float:
     return _BETAS[beta_loss]
 
 
-def penalties(
+def _penalties(
     alpha_W: Any, alpha_H: Any, l1_ratio: Any, shape: tuple[int, int]
 ) -> dict[str, float]:
     """Those that are not zero. Each alpha is scaled by the length of the other factor."""

@@ -41,14 +41,18 @@ def _holding(values: np.ndarray, pattern: Matrix) -> Matrix:
     return frozen(scipy.sparse.csc_array(tuple(arrays), shape=pattern.shape))
 
 
-def _compressed(matrix: Any, what: str) -> Matrix:
-    """Compressed columns of floats, with sorted, distinct cells. Repeated cells are added up."""
-    checked_form(matrix, what)
+def check_size(matrix: Any, what: str) -> None:
     if max(matrix.nnz, *matrix.shape) > MAX_STORED:
         raise InputError(
             f"The {what} is {matrix.shape[0]:,} x {matrix.shape[1]:,} with {matrix.nnz:,} stored "
             f"cells. The limit for each of the three is {MAX_STORED:,}, so take a part of it."
         )
+
+
+def _compressed(matrix: Any, what: str) -> Matrix:
+    """Compressed columns of floats, with sorted, distinct cells. Repeated cells are added up."""
+    checked_form(matrix, what)
+    check_size(matrix, what)
     # SciPy's own astype would add repeated cells in place, and in their integer type.
     kind = np.float64 if matrix.dtype.itemsize > 4 else np.float32
     if matrix.format in ("csr", "csc"):

@@ -31,6 +31,7 @@ class Solver:
     cost: str
     paper: str
     descends: bool
+    converges: bool  # given no count, it runs until its cost has settled
     labelled: bool  # its atoms are piano keys
     learns_atoms: bool  # else it needs a dictionary, and holds that fixed
     sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
@@ -156,6 +157,7 @@ def _load(name: str) -> Solver:
         cost=module.COST,
         paper=getattr(module, "PAPER", ""),
         descends=getattr(module, "DESCENDS", False),
+        converges=getattr(module, "CONVERGES", False),
         labelled=getattr(module, "LABELLED", False),
         learns_atoms=getattr(module, "LEARNS_ATOMS", True),
         sparse=getattr(module, "SPARSE", "dense"),

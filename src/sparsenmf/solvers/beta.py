@@ -15,6 +15,7 @@ from sparsenmf.objectives.weights import Weights
 
 COST = "beta"
 DESCENDS = True
+CONVERGES = True
 SPARSE = "native"
 CUDA = "native"
 WEIGHTS = True

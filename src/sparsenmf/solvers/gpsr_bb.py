@@ -17,6 +17,7 @@ COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
+CONVERGES = True
 SPARSE = "native"
 
 _FIRST_STEP = 0.1

@@ -14,6 +14,7 @@ from sparsenmf.objectives.weights import Weights
 COST = "euclidean"
 PAPER = "after Cichocki and Phan (2009), and Ang and Gillis (2019)"
 DESCENDS = True
+CONVERGES = True
 SPARSE = "native"
 CUDA = "native"
 WEIGHTS = True

@@ -18,6 +18,7 @@ COST = "beta_half"
 PAPER = divergence.PAPER
 DESCENDS = True
 LABELLED = True
+CONVERGES = True
 SPARSE = "blocks"
 
 _BANDS = 6

@@ -11,6 +11,7 @@ from sparsenmf.loops.options import Count, CountOrZero
 
 COST = "hellinger"
 PAPER = divergence.PAPER
+CONVERGES = True
 SPARSE = "native"
 
 

@@ -12,6 +12,7 @@ from sparsenmf.loops.options import Count
 COST = "itakura_saito"
 PAPER = divergence.PAPER
 DESCENDS = True
+CONVERGES = True
 SPARSE = "blocks"
 CUDA = "dense"
 

@@ -12,6 +12,7 @@ from sparsenmf.loops.options import Count
 COST = "kl"
 PAPER = divergence.PAPER
 DESCENDS = True
+CONVERGES = True
 SPARSE = "native"
 CUDA = "native"
 

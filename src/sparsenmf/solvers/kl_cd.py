@@ -11,6 +11,7 @@ from sparsenmf.loops.options import Count, CountOrZero
 
 COST = "kl"
 PAPER = divergence.PAPER
+CONVERGES = True
 SPARSE = "native"
 
 

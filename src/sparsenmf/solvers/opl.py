@@ -15,6 +15,7 @@ COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
 DESCENDS = True
+CONVERGES = True
 SPARSE = "native"
 
 

@@ -17,6 +17,7 @@ from sparsenmf.loops.options import Positive
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
+CONVERGES = True
 SPARSE = "native"
 
 # D's columns: the gradient, the P = 3 before it (newest first), x - x0, their weighted sum.

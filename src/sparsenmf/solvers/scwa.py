@@ -13,6 +13,7 @@ from sparsenmf.loops import alternating
 COST = "euclidean"
 PAPER = alternating.PAPER
 SHARED_LOOP = alternating.alternate
+CONVERGES = True
 SPARSE = "native"
 
 _TILE = 256

@@ -14,6 +14,7 @@ PAPER = divergence.PAPER
 DESCENDS = True
 LABELLED = True
 LEARNS_ATOMS = False
+CONVERGES = True
 SPARSE = "blocks"
 CUDA = "dense"
 

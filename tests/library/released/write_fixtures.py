@@ -46,6 +46,7 @@ def write(work):
         "default": sparsenmf.NMF(3, random_state=0),
         "hit": sparsenmf.NMF(3, solver="hit", iterations=5, random_state=0),
         "fixed": sparsenmf.NMF(solver="kl", dictionary=atoms),
+        "constrained": sparsenmf.NMF(3, solver="opl", constraint=3, random_state=0),
     }
     expected = {name: model.fit_transform(X) for name, model in models.items()}
     np.savez(HERE / "expected.npz", X=X, **expected)

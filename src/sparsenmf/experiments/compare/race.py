@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsenmf.core.factorization import fit
+from sparsenmf.core.fitting import fit
+from sparsenmf.core.plan import Plan, Stop
 from sparsenmf.core.problem import Problem
+from sparsenmf.core.request import Request
 from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
 from sparsenmf.solvers import Solver
@@ -130,12 +132,10 @@ class Entrant:
         timed = replace(self.method, solve=clock.solve)
         # Given by name, the start would be adapted to a solver's penalties, off the clock.
         atoms, activations = random_start(self.problem.data, self.rank, seed)
-        how: dict[str, Any] = {
-            "start": (atoms, activations * np.float32(self.problem.unit)),
-            "callback": record,
-        }
+        start = atoms, activations * np.float32(self.problem.unit)
+        request = Request(timed.name, start=start, threads=1, callback=record)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a poor fit
-            end = fit(self.problem, self.rank, timed, self.options, seed, threads=1, **how)
+            end = fit(self.problem, self.rank, request, Plan(timed, self.options, Stop(None)))
         if not trace:
             raise InputError(f"solve in {self.method.path.name} must yield after each iteration.")
         last = clock.iterations, clock.seconds, cost(end.dictionary, end.activations)

@@ -1,0 +1,99 @@
+"""One solver on one problem, in working units: the only place that calls a solver."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.backends.cuda.arrays import Array, to_host
+from sparsenmf.backends.exact import total_cost
+from sparsenmf.core.plan import Stop, count_option
+from sparsenmf.core.problem import Problem
+from sparsenmf.errors import InputError
+from sparsenmf.objectives.costs import find_cost
+from sparsenmf.solvers import Solver
+
+PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
+Watcher = Callable[[float, Array, Array], object]
+
+
+def penalised_factors(options: Mapping[str, Any]) -> tuple[bool, bool]:
+    """Whether the atoms have a penalty, and whether the activations have."""
+    sizes = [options.get(name) for name in PENALTIES]
+    return any(sizes[:2]), any(sizes[2:])
+
+
+@dataclass(frozen=True)
+class Descent:
+    """It works on data / unit, atoms / atom_unit and activations x atom_unit / unit."""
+
+    problem: Problem
+    solver: Solver
+    options: dict[str, Any]  # in the user's units
+    atom_unit: float = 1.0
+    keeps_zeros: bool = False
+
+    @property
+    def code_unit(self) -> float:
+        return self.problem.unit / self.atom_unit
+
+    @cached_property
+    def cost_unit(self) -> float:
+        degree = find_cost(self.solver.cost_under(self.options)).degree
+        return self.problem.unit**degree * self.problem.weight_unit
+
+    @cached_property
+    def working_options(self) -> dict[str, Any]:
+        units = (self.atom_unit, self.atom_unit**2, self.code_unit, self.code_unit**2)
+        return self.options | {
+            name: self.options[name] * unit / self.cost_unit
+            for name, unit in zip(PENALTIES, units, strict=True)
+            if self.options.get(name)
+        }
+
+    def without_penalties(self) -> "Descent":
+        free = {name: 0.0 for name in PENALTIES if name in self.options}
+        return replace(self, options=self.options | free)
+
+    def cost(self, atoms: np.ndarray, activations: np.ndarray) -> float:
+        """In float64, with the penalties."""
+        data, weights, options = self.problem.data, self.problem.weights, self.working_options
+        cost = total_cost(self.solver.cost_under(options), data, atoms, activations, weights)
+        terms = ((atoms, 1), (atoms, 2), (activations, 1), (activations, 2))
+        for name, (factor, power) in zip(PENALTIES, terms, strict=True):
+            if options.get(name):
+                cost += options[name] * np.power(factor, power, dtype=np.float64).sum() / power
+        return cost
+
+    def run(
+        self, atoms: np.ndarray, activations: np.ndarray, stop: Stop, watch: Watcher | None = None
+    ) -> list[float]:
+        """Improve the factors in place, and return the cost after each iteration.
+
+        ``watch`` gets each cost, with the factors on the problem's device.
+        """
+        placed = self.problem.placed(atoms), self.problem.placed(activations)
+        costs: list[float] = []
+        for cost in self._steps(*placed, stop.iterations):
+            costs.append(float(self.cost(*map(to_host, placed)) if cost is None else cost))
+            if watch:
+                watch(costs[-1], *placed)
+            if stop.has_converged(costs):
+                break
+        if placed[0] is not atoms:
+            atoms[:], activations[:] = map(to_host, placed)
+        return costs
+
+    def _steps(self, atoms: Array, activations: Array, count: int | None) -> Iterator[float | None]:
+        method, (data, weights) = self.solver, self.problem.on_device
+        options = self.working_options | ({count_option(method): count} if count else {})
+        taken = [weights] if method.weighted else []
+        steps: Any = method.solve(data, atoms, activations, *taken, **options)
+        if not isinstance(steps, Iterator):
+            raise InputError(
+                f"solve in {method.path} must change the factors in place and yield after each "
+                "iteration. Add a yield, and return nothing."
+            )
+        return steps

@@ -1,0 +1,147 @@
+"""Carry out a request on a checked problem: start, descend, search, restart, and judge the fit."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sparsenmf.backends.cpu.blocks import using_threads
+from sparsenmf.backends.cuda.arrays import Array
+from sparsenmf.core import advice, beginning
+from sparsenmf.core.checks import checked_rank
+from sparsenmf.core.descent import Descent, penalised_factors
+from sparsenmf.core.encoding import encode_problem, refuse_idle_options
+from sparsenmf.core.frames import in_order_of, names_of
+from sparsenmf.core.plan import NOT_FOR_DIGIT_SOLVERS, Plan, count_option, plan_for
+from sparsenmf.core.problem import Problem
+from sparsenmf.core.request import Request
+from sparsenmf.core.restarts import best_of_restarts
+from sparsenmf.core.result import Factorization
+from sparsenmf.errors import InputError
+from sparsenmf.loops.scaling import normalize_atoms
+
+
+def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None) -> Factorization:
+    """The result is on the host. The request's callback gets factors on the problem's device."""
+    plan = plan or plan_for(request)
+    method = plan.solver
+    learns = request.dictionary is None and method.learns_atoms
+    if request.restarts > 1 and not learns:
+        raise InputError("With a fixed dictionary, restarts would all end alike. Leave them out.")
+    if request.dictionary is not None:
+        problem, request = _with_bare_atoms(problem, request)
+    elif not learns and request.has_named_start:
+        raise InputError(f"{method.name} learns no atoms. Give them as dictionary=.")
+    rank = checked_rank(rank, problem.data.shape, is_fixed=not learns)
+    if problem.weights and not (request.solver or method.weighted) and learns:
+        raise InputError(NOT_FOR_DIGIT_SOLVERS.format(min(request.options)))
+    advice.warn_of_zeros(problem, method, plan.options)
+
+    with using_threads(request.threads):
+        if request.dictionary is not None and method.learns_atoms:
+            result = _encoded(problem, rank, request, plan)
+        else:
+            result = _learnt(problem, rank, request, plan)
+    return replace(result, feature_names=problem.feature_names, sample_names=problem.sample_names)
+
+
+def _with_bare_atoms(problem: Problem, request: Request) -> tuple[Problem, Request]:
+    """Match the dictionary's features to the data's, and make it the request's start."""
+    given = request.dictionary
+    if isinstance(given, Factorization):
+        atoms, names = given.dictionary, given.feature_names
+    else:
+        atoms, names = given, names_of(given)[0]
+    problem = problem.of_features(names)
+    atoms = in_order_of(problem.feature_names, atoms, names, "dictionary")
+    if not problem.feature_names and len(names or ()) == problem.data.shape[0]:
+        problem = replace(problem, feature_names=names)
+    activations = None if request.has_named_start else request.start[1]
+    return problem, replace(request, start=(atoms, activations))
+
+
+def _encoded(problem: Problem, rank: int, request: Request, plan: Plan) -> Factorization:
+    method = plan.solver
+    given = [*request.options, *([count_option(method)] if request.most_iterations else [])]
+    refuse_idle_options(method, plan.options, given)
+    advice.warn_of_dropped_constraint(plan.options)
+    descent = Descent(problem, method, plan.options)
+    descent, atoms, activations = beginning.from_arrays(descent, rank, *request.start)
+    in_working_units = replace(problem, unit=1.0, weight_unit=1.0)
+    activations[:] = encode_problem(in_working_units, atoms, method, descent.working_options)
+    record = _Record(descent, request)
+    record.add(descent.cost(atoms, activations), atoms, activations)
+    return record.result(atoms, activations)
+
+
+def _learnt(problem: Problem, rank: int, request: Request, plan: Plan) -> Factorization:
+    method, options = plan.solver, plan.options
+    advice.warn_of_idle_options(method, request.options)
+    problem = problem.for_solver(method, options)
+    problem.check_room(rank)
+    descent = Descent(problem, method, options, keeps_zeros=request.keeps_zeros)
+
+    def from_start(start: Any, seed: int | None) -> Factorization:
+        return _one_fit(descent, rank, replace(request, start=start, seed=seed), plan)
+
+    best = from_start(request.start, request.seed)
+    if request.restarts > 1:
+        seeds = np.random.SeedSequence(request.seed).generate_state(request.restarts - 1)
+        best = best_of_restarts(best, (from_start("random", int(seed)) for seed in seeds))
+    if plan.warns_if_cut_short and plan.stop.has_cut_short(best.costs.tolist()):
+        advice.warn_of_no_convergence(method, len(best.costs))
+    if method.learns_atoms and not method.labelled:
+        advice.warn_if_poor(problem, best.dictionary, best.activations, method, options)
+        advice.warn_of_empty_atoms(best.dictionary, best.activations, options)
+    return best
+
+
+def _one_fit(descent: Descent, rank: int, request: Request, plan: Plan) -> Factorization:
+    if request.has_named_start:
+        begun = beginning.from_name(descent, rank, request.start, request.seed)
+    else:
+        begun = beginning.from_arrays(descent, rank, *request.start)
+    descent, atoms, activations = begun
+    is_scale_free = request.has_named_start and not any(penalised_factors(plan.options))
+    record = _Record(descent, request, has_unit_atoms=plan.is_general and is_scale_free)
+    descent.run(atoms, activations, plan.stop, record.add)
+    return record.result(atoms, activations)
+
+
+class _Record:
+    """What the user sees of a fit, in the user's units."""
+
+    def __init__(self, descent: Descent, request: Request, has_unit_atoms: bool = False) -> None:
+        self._descent, self._request, self._has_unit_atoms = descent, request, has_unit_atoms
+        self._costs: list[float] = []
+
+    def add(self, cost: float, atoms: Array, activations: Array) -> None:
+        self._costs.append(cost * self._descent.cost_unit)
+        if self._request.progress:
+            self._request.progress()
+        if self._request.callback:
+            if self._has_unit_atoms:
+                atoms, activations = atoms.copy(order="K"), activations.copy()
+            shown = self._shown(atoms, activations)
+            self._request.callback(len(self._costs), self._costs[-1], *shown)
+
+    def result(self, atoms: np.ndarray, activations: np.ndarray) -> Factorization:
+        method, options = self._descent.solver, self._descent.options
+        for name, factor in (("dictionary", atoms), ("activations", activations)):
+            if not (factor.min() >= 0 and np.isfinite(factor.max())):
+                raise InputError(
+                    f"Solver {method.name} left negative or non-finite values in the {name}. "
+                    f"Check its options and start, or its code in {method.path.name}."
+                )
+        factors = self._shown(atoms, activations)
+        return Factorization(*factors, np.array(self._costs), method.name, options)
+
+    def _shown(self, atoms: Array, activations: Array) -> tuple[Array, Array]:
+        if self._has_unit_atoms:
+            normalize_atoms(atoms, activations)
+        units = self._descent.atom_unit, self._descent.code_unit
+        return _scaled(atoms, units[0]), _scaled(activations, units[1])
+
+
+def _scaled(factor: Array, unit: float) -> Array:
+    return factor if unit == 1 else factor * np.float32(unit)
