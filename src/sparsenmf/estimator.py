@@ -16,6 +16,7 @@ from tqdm.auto import tqdm
 from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.cuda.arrays import beside, to_host
 from sparsenmf.backends.matrices import is_sparse
+from sparsenmf.backends.sparse.layout import check_size
 from sparsenmf.core import advice, scikit_learn_terms
 from sparsenmf.core.checks import checked_count, checked_matrix, checked_rank
 from sparsenmf.core.devices import checked_device, watching_beside
@@ -32,7 +33,6 @@ from sparsenmf.core.plan import (
 from sparsenmf.core.problem import Problem, checked_problem, checked_weights
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
-from sparsenmf.core.sparse_problem import check_size
 from sparsenmf.core.starts import STARTS
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.objectives.costs import beta_name

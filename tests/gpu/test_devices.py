@@ -153,12 +153,7 @@ def test_a_fit_stays_within_the_room_that_it_asks_for(name, form, monkeypatch):
     start = np.ones((300, 4), "f4", order="F"), np.ones((4, 2000), "f4")
     tracemalloc.start()
     try:
-        placed, placed_weights = given.on_device
-        list(
-            solver.solve(
-                placed, *map(to_gpu, start), *[placed_weights] * solver.weighted, **options
-            )
-        )
+        list(solver.steps(given.backend, *map(to_gpu, start), options))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -193,7 +188,7 @@ def test_the_kernels_compile_in_float32():
         "cuda.dispatcher.get_current_device = Card\n"
         "rows = f[:, ::1]\n"
         "for kernel, types in (\n"
-        "    (kernels._least_squares, (f[:, :, ::1], int32[::1], rows, rows, f, f, int64)),\n"
+        "    (kernels._least_squares, (f[:, :, ::1], int32[::1], rows, rows, int64)),\n"
         "    (kernels._newton, (rows, rows, rows, rows, int64[::1], int32[::1], f[::1], f)),\n"
         "):\n"
         "    code, _ = cuda.compile_ptx(kernel.py_func, types, fastmath=True, cc=(9, 0))\n"

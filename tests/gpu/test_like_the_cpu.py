@@ -6,8 +6,9 @@ from scipy.sparse import csr_array
 from support.plain_problems import assert_near, model_of, problem, short_options
 
 from sparsenmf import NMF, factorize, project_sparseness, select_rank
-from sparsenmf.backends.cuda import hoyer, sides
+from sparsenmf.backends.cuda import sides
 from sparsenmf.backends.cuda.arrays import to_gpu, to_host
+from sparsenmf.loops import hoyer
 from sparsenmf.piano.self_training import Learner
 from sparsenmf.piano.templates import key_templates
 
@@ -131,7 +132,7 @@ def test_starts_restarts_units_and_stopping():
 def test_the_projection(sparseness):
     rows = np.vstack([RNG.random((20, 9)) ** 3, np.zeros(9), np.ones(9), np.arange(9) // 3])
     placed = to_gpu(rows)
-    hoyer.project_rows(placed, sparseness)
+    hoyer.project_arrays(placed, sparseness)
     np.testing.assert_allclose(to_host(placed), project_sparseness(rows.T, sparseness).T, atol=1e-6)
 
 

@@ -8,8 +8,8 @@ import scipy.sparse
 from support.plain_problems import plain_cost
 
 from sparsenmf import NMF, InputError, factorize, select_rank
-from sparsenmf.backends import exact
-from sparsenmf.core import sparse_problem
+from sparsenmf.backends import exact, matrices
+from sparsenmf.backends.sparse import layout
 from sparsenmf.solvers import Weights
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -79,7 +79,7 @@ def test_repeated_cells_add_up_without_overflow_and_the_input_stays_as_it_is():
 @pytest.mark.parametrize("cost", ["euclidean", "kl", "hellinger", 1.5])
 @pytest.mark.parametrize("elsewhere", [None, 0, 1])
 def test_costs_from_stored_cells_are_those_of_all_cells(monkeypatch, cost, elsewhere):
-    monkeypatch.setattr(exact, "_SPARSE_BLOCK", 16)
+    monkeypatch.setattr(matrices, "_BLOCK_CELLS", 16)
     rng, data = np.random.default_rng(0), SMALL.tocsc().astype(float)
     a, x, cells = rng.random((30, 3)), rng.random((3, 40)), data.sqrt()
     weights = None if elsewhere is None else Weights(cells, elsewhere)
@@ -97,6 +97,6 @@ def test_bad_sparse_input_is_named(monkeypatch):
         factorize(scipy.sparse.csr_array([[0, 1], [-1, 0]]), 1)
     with pytest.raises(InputError, match="Choose a rank of at most 7142"):
         factorize(HUGE, 10_000)
-    monkeypatch.setattr(sparse_problem, "MAX_STORED", 100)
+    monkeypatch.setattr(layout, "MAX_STORED", 100)
     with pytest.raises(InputError, match="The limit for each of the three is 100"):
         factorize(SMALL, 2)

@@ -124,5 +124,5 @@ def test_hit_without_a_threshold_keeps_a_perfect_fit():
 def test_an_update_takes_any_exponent(exponent):
     start, terms = np.random.default_rng(0).uniform(0.1, 9, (2, 3, 20)).astype(np.float32)
     factor = start.copy()
-    scale_factor(factor, 0, 20, terms, np.full(3, 2, np.float32), exponent)
+    scale_factor(factor, 0, terms, np.full((3, 1), 2, np.float32), exponent)
     np.testing.assert_allclose(factor, start * (terms / 2) ** exponent, rtol=1e-5)

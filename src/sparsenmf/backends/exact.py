@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from sparsenmf.backends.cpu.blocks import columns_of, solver_block
-from sparsenmf.backends.matrices import Matrix, dense_weights, is_sparse, model_floor, stored_model
-from sparsenmf.objectives.costs import COSTS, Cost, find_cost
+from sparsenmf.backends.cpu.blocks import block_size, columns_of
+from sparsenmf.backends.matrices import (
+    Matrix,
+    dense_weights,
+    floor_under,
+    is_sparse,
+    mean_of,
+    stored_blocks,
+    stored_model,
+)
+from sparsenmf.objectives.cost import Cost
+from sparsenmf.objectives.costs import find_cost
 from sparsenmf.objectives.weights import Weights
 
-_BLOCK, _SPARSE_BLOCK = 256, 2**16  # samples
+_BLOCK = 256  # samples
 
 
 def total_cost(
@@ -19,27 +28,21 @@ def total_cost(
 ) -> float:
     """The cost of ``dictionary @ activations`` as a model of dense or sparse ``data``."""
     measure = find_cost(cost)
-    floor = 0 if measure in (COSTS["euclidean"], COSTS["hellinger"]) else model_floor(data)
-    if is_sparse(data):
-        data = data.tocsc()
-        if measure.suits_sparse or (weights and not weights.elsewhere):
-            left, total = np.asarray(dictionary, np.float64, order="C"), 0.0
-            for first in range(0, data.shape[1], _SPARSE_BLOCK):
-                block = slice(first, first + _SPARSE_BLOCK)
-                codes, counts = activations[:, block], weights and weights.of_columns(block)
-                total += _sparse_cost(measure, data[:, block], left, codes, counts, floor)
-            return total
+    data = data.tocsc() if is_sparse(data) else data
+    floor = 0 if measure.is_finite else floor_under(data, mean_of(data))
+    if is_sparse(data) and (measure.zero_power or (weights and not weights.elsewhere)):
+        return stored_cost(measure, data, dictionary, activations, weights, floor)
     dictionary = dictionary.astype(np.float64)
-    total, size = 0.0, solver_block(data, _BLOCK)
+    total, size = 0.0, block_size(data, _BLOCK)
     for first in range(0, data.shape[1], size):
         block = slice(first, first + size)
-        observed = np.maximum(columns_of(data, block), floor, dtype=np.float64)
-        cells = measure.of_cells(observed, np.maximum(dictionary @ activations[:, block], floor))
+        seen = measure.observed(columns_of(data, block).astype(np.float64), floor)
+        cells = measure.value(seen, np.maximum(dictionary @ activations[:, block], floor))
         total += (cells * dense_weights(weights, block) if weights else cells).sum()
-    return float(total)
+    return max(float(total), 0.0)
 
 
-def _sparse_cost(
+def stored_cost(
     measure: Cost,
     data: Matrix,
     dictionary: np.ndarray,
@@ -49,16 +52,19 @@ def _sparse_cost(
 ) -> float:
     """The cost if all the data were zero, corrected at the stored cells."""
     left, right = (np.asarray(f, np.float64, order="C") for f in (dictionary, activations.T))
-    if measure.degree == 2:
+    is_square, total = measure.zero_power == 2, 0.0
+    if is_square:
         of_zeros = np.vdot(left.T @ left, right.T @ right) / 2
     else:
         of_zeros = left.sum(axis=0) @ right.sum(axis=0)
-    observed = np.maximum(data.data, floor, dtype=np.float64)
-    if measure.degree == 2 and not weights:
-        return max(float(of_zeros - np.vdot(data.T @ left, right) + observed @ observed / 2), 0.0)
-    model = np.maximum(stored_model(data, left, right.T), floor)
-    of_zeros -= model @ model / 2 if measure.degree == 2 else model.sum()
-    cells = measure.of_cells(observed, model)
-    if weights:
-        return float(cells @ weights.cells.data + weights.elsewhere * max(of_zeros, 0))
-    return float(cells.sum() + max(of_zeros, 0))
+    for block in stored_blocks(data):
+        part = data[:, block]
+        seen = measure.observed(part.data.astype(np.float64), floor)
+        if is_square and not weights:
+            of_zeros += seen @ seen / 2 - np.vdot(part.T @ left, right[block])
+            continue
+        model = stored_model(part, left, right[block].T)
+        of_zeros -= model @ model / 2 if is_square else model.sum()
+        cells = measure.value(seen, np.maximum(model, floor))
+        total += cells @ weights.cells[:, block].data if weights else cells.sum()
+    return max(float(total + (weights.elsewhere if weights else 1) * max(of_zeros, 0)), 0.0)

@@ -13,16 +13,16 @@ from sparsenmf.core.plan import Stop, count_option
 from sparsenmf.core.problem import Problem
 from sparsenmf.errors import InputError
 from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.penalties import in_units, penalties_of, penalty_options
 from sparsenmf.solvers import Solver
 
-PENALTIES = ("dictionary_l1", "dictionary_l2", "activation_l1", "activation_l2")
 Watcher = Callable[[float, Array, Array], object]
 
 
 def penalised_factors(options: Mapping[str, Any]) -> tuple[bool, bool]:
     """Whether the atoms have a penalty, and whether the activations have."""
-    sizes = [options.get(name) for name in PENALTIES]
-    return any(sizes[:2]), any(sizes[2:])
+    on_atoms, on_codes = penalties_of(options)
+    return bool(on_atoms), bool(on_codes)
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,21 @@ class Descent:
 
     @cached_property
     def working_options(self) -> dict[str, Any]:
-        units = (self.atom_unit, self.atom_unit**2, self.code_unit, self.code_unit**2)
-        return self.options | {
-            name: self.options[name] * unit / self.cost_unit
-            for name, unit in zip(PENALTIES, units, strict=True)
-            if self.options.get(name)
-        }
+        options = in_units(self.options, self.atom_unit, self.code_unit, self.cost_unit)
+        if self.keeps_zeros and "keep_zeros" in options:
+            options["keep_zeros"] = True
+        return options
 
     def without_penalties(self) -> "Descent":
-        free = {name: 0.0 for name in PENALTIES if name in self.options}
+        free = {name: 0.0 for name in penalty_options() if name in self.options}
         return replace(self, options=self.options | free)
 
     def cost(self, atoms: np.ndarray, activations: np.ndarray) -> float:
         """In float64, with the penalties."""
         data, weights, options = self.problem.data, self.problem.weights, self.working_options
         cost = total_cost(self.solver.cost_under(options), data, atoms, activations, weights)
-        terms = ((atoms, 1), (atoms, 2), (activations, 1), (activations, 2))
-        for name, (factor, power) in zip(PENALTIES, terms, strict=True):
-            if options.get(name):
-                cost += options[name] * np.power(factor, power, dtype=np.float64).sum() / power
-        return cost
+        on_atoms, on_codes = penalties_of(options)
+        return cost + on_atoms.value(atoms.T) + on_codes.value(activations)
 
     def run(
         self, atoms: np.ndarray, activations: np.ndarray, stop: Stop, watch: Watcher | None = None
@@ -87,10 +82,9 @@ class Descent:
         return costs
 
     def _steps(self, atoms: Array, activations: Array, count: int | None) -> Iterator[float | None]:
-        method, (data, weights) = self.solver, self.problem.on_device
+        method = self.solver
         options = self.working_options | ({count_option(method): count} if count else {})
-        taken = [weights] if method.weighted else []
-        steps: Any = method.solve(data, atoms, activations, *taken, **options)
+        steps: Any = method.steps(self.problem.backend, atoms, activations, options)
         if not isinstance(steps, Iterator):
             raise InputError(
                 f"solve in {method.path} must change the factors in place and yield after each "

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from sparsenmf.backends.cuda import arrays
+from sparsenmf.backends.cuda import arrays, sides
 from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.solvers import Solver
@@ -31,13 +31,11 @@ def check_device(device: str, method: Solver) -> None:
 
 
 def needed_bytes(data: Matrix, rank: int, is_weighted: bool) -> int:
-    from sparsenmf.backends.cuda.sides import LEAST_DENSE_COLUMNS, TILE_CELLS
-
     cells = data.nnz if is_sparse(data) else math.prod(data.shape)
     of_data = cells * (_OF_STORED if is_sparse(data) else _OF_DENSE) * (1 + is_weighted)
-    tile = min(TILE_CELLS, (cells + max(data.shape) * rank) * rank)
+    tile = min(sides.TILE_CELLS, (cells + max(data.shape) * rank) * rank)
     if not is_sparse(data):
-        tile = max(tile, min(cells, LEAST_DENSE_COLUMNS * max(data.shape)))
+        tile = max(tile, min(cells, sides.LEAST_DENSE_COLUMNS * max(data.shape)))
     return 4 * (of_data + _OF_FACTORS * rank * sum(data.shape) + _OF_TILES * tile)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsenmf.backends.cpu.blocks import block_size, columns_of, for_blocks, using_threads
 from sparsenmf.backends.cuda.arrays import to_host
-from sparsenmf.backends.matrices import Matrix, dense_weights, is_sparse
+from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
 from sparsenmf.backends.sparse import nonzeros
 from sparsenmf.core.devices import check_device
 from sparsenmf.core.problem import Problem
@@ -155,7 +155,7 @@ class _Coder:
             cells, elsewhere = weights
             if not is_sparse(cells):
                 return (atoms.T * cells[:, sample]) @ atoms
-            stored = nonzeros.stored_range(cells, slice(sample, sample + 1))
+            stored = slice(cells.indptr[sample], cells.indptr[sample + 1])
             part = atoms[cells.indices[stored]]
             return elsewhere * gram + (part.T * (cells.data[stored] - elsewhere)) @ part
 
@@ -187,16 +187,17 @@ class _Coder:
 
     def _improve(self, samples: Matrix, weights: Weights | None, means: np.ndarray) -> np.ndarray:
         """Activations, given the samples divided by their ``means``."""
-        from sparsenmf.loops import cell_terms, divergence
+        from sparsenmf.loops import divergence
 
         (features, rank), scale = self.atoms.shape, self.problem.unit * means
         codes = np.full((rank, len(means)), features / rank, np.float32)
         part = Problem(samples, weights, 1.0, device=self.problem.device)
         part.check_room(rank)
-        (samples, weights), codes = part.on_device, part.placed(codes)
-        arguments = samples, part.placed(self.single_atoms), codes
+        backend, cost, codes = part.backend, find_cost(self.cost), part.placed(codes)
+        factors = part.placed(self.single_atoms), codes
         if self.method.encode:
-            self.method.encode(*arguments, **self.options)
+            given = backend if self.method.takes_backend else backend.data
+            self.method.encode(given, *factors, **self.options)
         elif self.converges:
             from sparsenmf.loops import beta_updates
 
@@ -204,17 +205,17 @@ class _Coder:
             if any(self.options.get(name) for name in ("activation_l1", "activation_l2")):
                 terms = self._penalties(np.where(scale > 0, scale, 1))
                 penalties = np.minimum(terms, 1e20).astype(np.float32)
-            beta_updates.encode(*arguments, weights, find_cost(self.cost).degree, penalties)
+            beta_updates.encode(backend, cost, *factors, penalties)
         else:
             iterations = self.options["iterations"]
-            divergence.encode(cell_terms.BY_COST[str(self.cost)], *arguments, iterations)
+            divergence.encode(backend, cost, *factors, iterations)
         return to_host(codes) * scale / self.sums
 
     def _sparse_codes(self) -> np.ndarray:
         samples = self.problem.data.copy()
         means = samples.astype(np.float64).sum(axis=0) / samples.shape[0]
         samples.data /= np.repeat(np.where(means > 0, means, 1), np.diff(samples.indptr))
-        return self._improve(nonzeros.frozen(samples), self.problem.weights, means)
+        return self._improve(frozen(samples), self.problem.weights, means)
 
     def _block_codes(self) -> np.ndarray:
         data, weights = self.problem.data, self.problem.weights

@@ -10,9 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from sparsenmf.backends.cuda.arrays import to_gpu, to_host
+from sparsenmf.backends.cuda.arrays import to_host
 from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_model
-from sparsenmf.loops.least_squares import SWEEPS, LeastSquares
+from sparsenmf.backends.registry import backend_for
+from sparsenmf.loops.least_squares import SQUARES, descend
 from sparsenmf.objectives.weights import Weights
 
 PARTS = 10
@@ -37,7 +38,7 @@ class Fold:
         rows: np.ndarray,
         columns: np.ndarray,
         number: int,
-        gpu: bool = False,
+        device: str = "cpu",
     ) -> None:
         parts = part_count(data.shape)
         across, along = (np.arange(parts + 1) * side // parts for side in data.shape)
@@ -49,8 +50,7 @@ class Fold:
             cells, hidden = self._split(weights.cells, rows, columns)
             self.hidden_weights = [Weights(part, weights.elsewhere) for part in hidden]
             weights = Weights(cells, weights.elsewhere)
-        self._problem = LeastSquares(self.known, weights, self.hidden, gpu)
-        self._placed = to_gpu if gpu else to_host
+        self._backend = backend_for(self.known, weights, device)
         self._largest = self.known.max()
 
     def _split(self, matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> tuple[Matrix, list]:
@@ -78,12 +78,15 @@ class Fold:
         """For each of the increasing ranks: the count of the hidden cells, the sum of their
         squared errors, and the sum of the squares of those."""
         atoms, activations = (np.zeros((0, side), np.float32) for side in self.known.shape)
+        backend, hidden = self._backend, self.hidden
         for rank in ranks:
-            atoms, activations = map(self._placed, self._grow(atoms, activations, rank, rng))
+            atoms, activations = map(backend.placed, self._grow(atoms, activations, rank, rng))
             costs = []
-            for cost in self._problem.solve(atoms, activations, MAX_ITERATIONS, SWEEPS):
+            for cost in descend(
+                backend, SQUARES, atoms, activations, MAX_ITERATIONS, hidden=hidden
+            ):
                 costs.append(cost)
-                too_little = TOLERANCE * cost + ROUNDING * self._problem.energy
+                too_little = TOLERANCE * cost + ROUNDING * backend.energy
                 if len(costs) > WINDOW and costs[-1 - WINDOW] - cost <= too_little:
                     break
             atoms, activations = to_host(atoms), to_host(activations)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cuda.arrays import Array, to_gpu, to_host
 from sparsenmf.backends.exact import total_cost
 from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
+from sparsenmf.backends.registry import backend_for
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.core.devices import check_room, checked_device
 from sparsenmf.core.frames import Names, aligned_weights, kept_sparse, names_of, positions
@@ -36,11 +38,8 @@ class Problem:
     sample_names: Names = None
 
     @cached_property
-    def on_device(self) -> tuple[Matrix, Weights | None]:
-        """The data and weights as a solver gets them. It lays out sparse ones for itself."""
-        if self.device == "cpu" or is_sparse(self.data):
-            return self.data, self.weights
-        return to_gpu(self.data), self.weights and Weights(to_gpu(self.weights.cells))
+    def backend(self) -> Backend:
+        return backend_for(self.data, self.weights, self.device)
 
     def placed(self, factor: np.ndarray) -> Array:
         return factor if self.device == "cpu" else to_gpu(factor)

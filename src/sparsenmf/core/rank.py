@@ -100,7 +100,7 @@ def select_rank(
     problem.check_room(candidates[-1])
     shared = problem.data, problem.weights, orders[0], orders[1]
     folds = [
-        Fold(*shared, number, gpu=device == "cuda").errors(candidates, stream)
+        Fold(*shared, number, device).errors(candidates, stream)
         for number, stream in enumerate(rng.spawn(fold_count))
     ]
     energy = problem.energy()

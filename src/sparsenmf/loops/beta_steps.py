@@ -1,27 +1,16 @@
-"""The element-wise steps of ``beta_updates`` on the CPU. Factors come as rows."""
-
-from typing import Any
+"""The element-wise steps of ``beta_updates``, compiled and as array code. Factors come as rows."""
 
 import numpy as np
 
-from sparsenmf.backends.cpu.blocks import aligned
-from sparsenmf.backends.cpu.jit import ONE, ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.vector_math import exponential, logarithm
-from sparsenmf.backends.matrices import Matrix, is_sparse
-from sparsenmf.backends.sparse.nonzeros import row_width
-from sparsenmf.loops.beta_terms import DensePart, SparsePart
+from sparsenmf.objectives.bound import Array
+from sparsenmf.objectives.maths import ONE, ZERO
 
 LEAST_SHARE = 1e-9  # of a factor's mean; entries held there can grow back in a few steps
 LARGEST_LEAP, LARGEST_RATIO = np.float32(4), np.float32(1e12)
 LEAST_DENOMINATOR = np.float32(1e-30)
 CARRIED = np.float32(0.9)  # of an entry's speed, while it coasts
-
-empty = aligned
-
-
-def part_kind(data: Matrix, beta: float, rank: int) -> tuple[Any, int]:
-    """The class that suits the data, and the width of the rows that it takes."""
-    return (SparsePart, row_width(rank)) if is_sparse(data) and beta == 1 else (DensePart, rank)
 
 
 @kernel
@@ -46,7 +35,7 @@ def multiply(
     """Multiply by the ratio. An entry that should grow also gains ``lift`` of its row's mean for
     each unit of excess, or it would take many steps to rise from near zero (Lin, 2007).
 
-    Zeros, which only pad the rows, stay zero.
+    Zeros stay zero.
     """
     width = rows.shape[1]
     ratios = np.empty(width, np.float32)
@@ -60,33 +49,26 @@ def multiply(
         if exponent != 1:
             for k in range(width):
                 ratios[k] = exponential(np.float32(exponent) * logarithm(ratios[k]))
-        step = np.float32(lift) * total / count
+        step = np.float32(lift) * total / max(count, ONE)
         for k in range(width):
             value = rows[n, k] * ratios[k] + step * min(max(ratios[k] - ONE, ZERO), ONE)
             rows[n, k] = max(value, least) if rows[n, k] > 0 else ZERO
 
 
 @kernel
-def average(
-    atoms: np.ndarray,
-    memory: np.ndarray,
-    numerators: np.ndarray,
-    denominators: np.ndarray,
-    decay: float,
-    lift: float,
-    least: np.float32,
+def remember(
+    memory: np.ndarray, numerators: np.ndarray, denominators: np.ndarray, decay: np.float32
 ) -> None:
-    """A = P / Q, with P <- decay P + A x numerator and Q <- decay Q + denominator.
+    """Prepare A = P / Q, with P <- decay P + A x numerator and Q <- decay Q + denominator.
 
-    P is always A Q, so ``memory`` holds Q alone.
+    P is always A Q, so ``memory`` holds Q alone. It becomes the update's denominator.
     """
-    for n in range(len(atoms)):
+    for n in range(len(memory)):
         below = n if len(denominators) > 1 else 0
-        for k in range(atoms.shape[1]):
-            old = np.float32(decay) * memory[n, k]
+        for k in range(memory.shape[1]):
+            old = decay * memory[n, k]
             numerators[n, k] += old
             memory[n, k] = old + denominators[below, k]
-    multiply(atoms, numerators, memory, 1.0, lift, least)
 
 
 @kernel
@@ -110,3 +92,37 @@ def coast(
         kept[i] = min(max(push + carried, -limit), limit)
         moved = values[i] * exponential(push + carried)
         values[i] = max(moved, np.float32(LEAST_SHARE)) if values[i] > 0 else ZERO
+
+
+def _ratios(numerators: Array, denominators: Array) -> Array:
+    return np.minimum(numerators / np.maximum(denominators, LEAST_DENOMINATOR), LARGEST_RATIO)
+
+
+def leap_arrays(now: Array, before: Array, momentum: np.float32) -> None:
+    ratios = np.maximum(np.minimum(_ratios(now, before), LARGEST_LEAP), 1 / LARGEST_LEAP)
+    before[:] = now
+    now *= ratios**momentum
+
+
+def multiply_arrays(
+    rows: Array, above: Array, below: Array, exponent: float, lift: float, least: np.float32
+) -> None:
+    ratios, is_free = _ratios(above, below) ** exponent, rows > 0
+    means = rows.sum(axis=1, keepdims=True) / np.maximum(is_free.sum(1, np.float32), 1)[:, None]
+    lifts = lift * means * np.maximum(np.minimum(ratios - 1, 1), 0)
+    rows[:] = np.maximum(rows * ratios + lifts, least) * is_free
+
+
+def remember_arrays(memory: Array, above: Array, below: Array, decay: np.float32) -> None:
+    memory *= decay
+    above += memory
+    memory += below
+
+
+def coast_arrays(
+    rows: Array, speeds: Array, numerators: Array, denominators: Array, exponent: np.float32
+) -> None:
+    push = exponent * np.log(np.maximum(_ratios(numerators, denominators), LEAST_DENOMINATOR))
+    push += CARRIED * speeds * (push * speeds > 0)
+    speeds[:] = np.maximum(np.minimum(push, np.log(LARGEST_LEAP)), -np.log(LARGEST_LEAP))
+    rows[:] = np.maximum(rows * np.exp(push), np.float32(LEAST_SHARE))

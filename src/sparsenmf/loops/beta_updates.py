@@ -5,23 +5,22 @@ also updated after each shuffled part of them, from running sums of its terms.
 """
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from sparsenmf.backends.cpu.jit import ZERO
-from sparsenmf.backends.cuda.arrays import beside, on_gpu
-from sparsenmf.backends.matrices import RELATIVE_FLOOR, Matrix, is_sparse, mean_of, model_floor
-from sparsenmf.loops import beta_steps
+from sparsenmf.backends.base import Backend
+from sparsenmf.backends.matrices import RELATIVE_FLOOR, mean_of
+from sparsenmf.loops import beta_steps as steps
 from sparsenmf.loops.beta_steps import LEAST_SHARE
-from sparsenmf.loops.beta_terms import Terms
-from sparsenmf.loops.penalties import Penalty, cheapest_scales
-from sparsenmf.objectives.weights import Weights
+from sparsenmf.loops.penalties import ATOMS, CODES, Penalising
+from sparsenmf.objectives.bound import Array
+from sparsenmf.objectives.cost import Cost
+from sparsenmf.objectives.maths import ZERO
+from sparsenmf.objectives.objective import Objective
 
 PASSES = 3  # over the data in an iteration; measuring the cost takes a third of a pass
 _MOMENTUM, _LEAST_MOMENTUM = 0.8, 0.3
-_DECAY = 0.5  # of the running sums, at each part
+_DECAY = np.float32(0.5)  # of the running sums, at each part
 _LIFT = 0.1  # see beta_steps.multiply
 _MOST_PARTS = 16
 _CELLS_AN_ENTRY = 8  # non-zero cells that a part must have for each entry of the dictionary
@@ -32,157 +31,146 @@ _ENCODING_UPDATES = 60
 class _Rows:
     """A factor with a row for each feature or sample, and its value before the last update."""
 
-    def __init__(self, factor: np.ndarray, width: int, penalty: Penalty) -> None:
-        self.rank, self.penalty, self._steps = len(factor), penalty, _steps_for(factor)
-        self.least = np.float32(max(LEAST_SHARE * mean_of(factor), 1e-18))
-        self.now, self.before = (self._steps.empty((factor.shape[1], width)) for _ in range(2))
+    def __init__(self, backend: Backend, objective: Objective, factor: Array) -> None:
+        self.rank, length = factor.shape
+        # Where the data has cells far below its mean, the factors must reach as much further.
+        depth = float(backend.floor) / (RELATIVE_FLOOR * (backend.mean or 1))
+        self.least = np.float32(max(max(LEAST_SHARE * mean_of(factor), 1e-18) * depth, 1e-30))
+        self.now, self.before = (backend.rows(objective.cost, length, self.rank) for _ in range(2))
+        self._is_free = factor > 0 if objective.keeps_zeros else None
+        self._leap = backend.pick(steps.leap, steps.leap_arrays)
+        self._multiply = backend.pick(steps.multiply, steps.multiply_arrays)
         self.reset(factor)
 
     @property
-    def factor(self) -> np.ndarray:
+    def factor(self) -> Array:
         return self.now[:, : self.rank].T
 
-    def reset(self, factor: np.ndarray) -> None:
-        self.now[:, self.rank :] = 0
+    def reset(self, factor: Array) -> None:
         np.maximum(factor, self.least, out=self.factor)
+        if self._is_free is not None:
+            np.multiply(self.factor, self._is_free, out=self.factor)
         self.before[:] = self.now
 
-    def rescale(self, scales: np.ndarray) -> None:
-        self.now[:, : self.rank] *= scales
-        self.before[:, : self.rank] *= scales
+    def rescale(self, scales: Array) -> None:
+        self.now[:, : self.rank] *= scales.T
+        self.before[:, : self.rank] *= scales.T
 
     def leap(self, rows: slice, momentum: float) -> None:
         if momentum:
-            now, before = self.now[rows].ravel(), self.before[rows].ravel()
-            self._steps.leap(now, before, np.float32(momentum))
+            self._leap(self.now[rows].ravel(), self.before[rows].ravel(), np.float32(momentum))
         else:
             self.before[rows] = self.now[rows]
 
-    def penalised(self, denominators: np.ndarray, rows: slice, share: float = 1.0) -> np.ndarray:
-        if not any(self.penalty):
-            return denominators
-        l1, l2 = share * np.minimum(self.penalty, 1e30).astype(np.float32)
-        return denominators + (l1 + l2 * self.now[rows])
+    def penalised(self, above: Array, below: Array, gradient: Array) -> Array:
+        """The denominators with a penalty's gradient. Any part below zero joins the numerators."""
+        below = np.broadcast_to(below, above.shape).copy()
+        below[:, : self.rank] += np.maximum(gradient, 0).T
+        above[:, : self.rank] -= np.minimum(gradient, 0).T
+        return below
 
-    def published(self) -> np.ndarray:
+    def multiply(self, rows: Array, above: Array, below: Array, pace: tuple[float, float]) -> None:
+        self._multiply(rows, above, below, *pace, self.least)
+
+    def published(self) -> Array:
         """Entries held at the floor are zeros."""
         return np.where(self.factor > self.least, self.factor, ZERO)
 
 
 class _Descent:
-    def __init__(
-        self,
-        data: Matrix,
-        weights: Weights | None,
-        atoms: np.ndarray,
-        activations: np.ndarray,
-        beta: float,
-        penalties: tuple[Penalty, Penalty],
-    ) -> None:
-        rank, count = activations.shape
-        self._steps = _steps_for(atoms)
-        filled = int(np.count_nonzero(data.data if is_sparse(data) else data))
-        room = min(filled // (_CELLS_AN_ENTRY * atoms.size), _MOST_PARTS)
+    def __init__(self, backend: Backend, objective: Objective, atoms: Array, codes: Array) -> None:
+        room = min(backend.filled // (_CELLS_AN_ENTRY * atoms.size), _MOST_PARTS)
         self.updates = 2 ** int(np.log2(room)) if room >= 4 else 1  # of the dictionary, in a pass
-        self.order: Any = slice(None)
-        picks: list[Any] = [None]
-        if self.updates > 1:
-            shuffled = np.random.default_rng(0).permutation(count)
-            picks = [np.sort(part) for part in np.array_split(shuffled, self.updates)]
-            self.order = np.concatenate(picks)
-            if isinstance(data, np.ndarray):
-                data = np.asfortranarray(data)
-                weights = weights and Weights(np.asfortranarray(weights.cells))
-        kind, width = self._steps.part_kind(data, beta, rank)
-        floor = model_floor(data)
-        self.parts = [kind(data, weights, part, beta, floor) for part in picks]
-        ends = np.cumsum([part.count for part in self.parts])
-        self.ranges = [slice(end - p.count, end) for p, end in zip(self.parts, ends, strict=True)]
-        self.a = _Rows(atoms, width, penalties[0])
-        self.x = _Rows(activations[:, self.order], width, penalties[1])
-        self.memory = np.zeros_like(self.a.now)  # the running sum of the atoms' denominators
+        self.order, parts = backend.parts(self.updates)
+        ends = np.cumsum([part.shape[1] for part in parts])
+        self.parts = [(p, slice(end - p.shape[1], end)) for p, end in zip(parts, ends, strict=True)]
+        self.a, self.x = (_Rows(backend, objective, f) for f in (atoms, codes[:, self.order]))
+        self.penalising = Penalising(objective.penalties, atoms, codes)
+        # The running sum of the atoms' denominators.
+        self.memory = backend.rows(objective.cost, atoms.shape[1], len(atoms))
+        self._remember = backend.pick(steps.remember, steps.remember_arrays)
+        self._measure = objective.cost, backend.floor
 
-    def restart(self, atoms: np.ndarray, activations: np.ndarray) -> None:
+    def restart(self, atoms: Array, activations: Array) -> None:
         self.a.reset(atoms)
         self.x.reset(activations[:, self.order])
         self.memory[:] = 0
 
-    def balance(self) -> None:
-        a, x = self.a, self.x
-        if any(a.penalty) and any(x.penalty):
-            scales = cheapest_scales(a.penalty, a.factor, x.penalty, x.factor)
-            a.rescale(scales)
-            x.rescale(1 / scales)
-            self.memory[:, : a.rank] /= scales
+    def balance(self, *terms: Array) -> None:
+        """``terms`` of the atoms' update follow the activations' scale, as the memory does."""
+        on_atoms, on_codes = self.penalising.scales(self.a.factor, self.x.factor)
+        self.a.rescale(on_atoms)
+        self.x.rescale(on_codes)
+        for each in (self.memory, *terms):
+            each[:, : self.a.rank] *= on_codes.T
 
-    def _step_codes(
-        self, first: int, momentum: float, exponent: float, block: slice, terms: Terms
-    ) -> None:
-        x, rows = self.x, slice(first + block.start, first + block.stop)
+    def _visit(self, part: Backend, rows: slice, momentum: float, pace: tuple) -> tuple:
+        """Update a part's activations, and return its terms of the atoms' update."""
+        x, codes, gradient = self.x, self.x.now[rows], None
         x.leap(rows, momentum)
-        numerators, denominators = terms()
-        self._steps.multiply(
-            x.now[rows],
-            numerators,
-            x.penalised(denominators, rows),
-            exponent,
-            _LIFT if momentum else 0.0,
-            x.least,
-        )
+        if self.penalising.is_active:
+            factor = x.factor[:, rows]
+            gradient = self.penalising.bound(CODES, self.a.factor, factor).gradient(factor)
+
+        def step(block: slice, above: Array, below: Array) -> None:
+            if gradient is not None:
+                below = x.penalised(above, below, gradient[:, block])
+            x.multiply(codes[block], above, below, pace)
+
+        return part.visit_terms(*self._measure, self.a.now, codes, step, learn=True)[:2]
 
     def sweep(self, momentum: float, exponent: float) -> None:
         """One pass over the data."""
-        a, everything, size = self.a, slice(None), len(self.parts) // self.updates
+        a, size, holds = self.a, len(self.parts) // self.updates, self.penalising.holds
+        pace = exponent, _LIFT if momentum else 0.0
         if self.updates == 1:
-            a.leap(everything, momentum)
+            a.leap(slice(None), momentum)
+        if holds:
+            self.balance()
         for first in range(0, len(self.parts), size):
-            found = []
-            for part, rows in list(zip(self.parts, self.ranges, strict=True))[first : first + size]:
-                step = partial(self._step_codes, rows.start, momentum, exponent)
-                found.append(part.visit(a.now, self.x.now[rows], step, learn=True))
-            numerators, denominators = (sum(t[1:], t[0]) for t in zip(*found, strict=True))
-            denominators = a.penalised(denominators, everything, 1 / self.updates)
+            group = self.parts[first : first + size]
+            above, below = self._visit(*group[0], momentum, pace)
+            for part, rows in group[1:]:
+                more_above, more_below = self._visit(part, rows, momentum, pace)
+                above += more_above
+                below += more_below
+            if holds and self.updates == 1:
+                self.balance(above, below)
+            if self.penalising.is_active:
+                codes = self.x.factor[:, group[0][1].start : group[-1][1].stop]
+                bound = self.penalising.bound(ATOMS, a.factor, codes, 1 / self.updates)
+                below = a.penalised(above, below, bound.gradient(a.factor))
             if self.updates == 1:
-                self._steps.multiply(
-                    a.now, numerators, denominators, exponent, _LIFT if momentum else 0.0, a.least
-                )
+                a.multiply(a.now, above, below, pace)
                 continue
-            self._steps.average(
-                a.now, self.memory, numerators, denominators, _DECAY, _LIFT, a.least
-            )
+            self._remember(self.memory, above, below, _DECAY)
+            a.multiply(a.now, above, self.memory, (1.0, _LIFT))
             a.before[:] = a.now
 
     def cost(self) -> float:
-        a, x = self.a, self.x
-        pairs = zip(self.parts, self.ranges, strict=True)
-        fit = sum(part.cost(a.now, x.now[rows]) for part, rows in pairs)
-        return fit + a.penalty.of(a.factor) + x.penalty.of(x.factor)
-
-
-def _steps_for(factor: np.ndarray) -> Any:
-    if not on_gpu(factor):
-        return beta_steps
-    from sparsenmf.backends.cuda import beta_steps as on_card
-
-    return on_card
+        if self.penalising.holds:
+            self.balance()
+        fit = sum(
+            part.visit_terms(*self._measure, self.a.now, self.x.now[rows], measure=True).cost
+            for part, rows in self.parts
+        )
+        return fit + self.penalising.value(self.a.factor, self.x.factor)
 
 
 def descend(
-    data: Matrix,
-    weights: Weights | None,
-    atoms: np.ndarray,
-    activations: np.ndarray,
-    beta: float,
-    penalties: tuple[Penalty, Penalty],
-    iterations: int,
+    backend: Backend, objective: Objective, atoms: Array, activations: Array, iterations: int
 ) -> Iterator[float]:
     """Improve both factors (rank x length) in place. A step that raises the cost is undone."""
-    state = _Descent(data, weights, atoms, activations, beta, penalties)
+    state = _Descent(backend, objective, atoms, activations)
     # The exponent at which an update minimises a bound on the cost (Fevotte and Idier, 2011).
-    safe = 1 / (3 - beta) if any(p.l2 for p in penalties) else 1 / max(2 - beta, 1)
+    safe = objective.cost.exponent
+    for penalty, factor in zip(objective.penalties, (atoms, activations), strict=True):
+        if penalty and penalty.bound(factor).parts(factor)[1].any():
+            safe = min(safe, 1 / (3 - objective.cost.degree))
 
     def attempt(momentum: float, exponent: float) -> float:
-        state.balance()
+        if all(objective.penalties):
+            state.balance()
         for _ in range(PASSES):
             state.sweep(momentum, exponent)
         return state.cost()
@@ -209,33 +197,26 @@ def descend(
 
 
 def encode(
-    data: Matrix,
-    dictionary: np.ndarray,
-    activations: np.ndarray,
-    weights: Weights | None,
-    beta: float,
-    penalties: np.ndarray | None,
+    backend: Backend, cost: Cost, dictionary: Array, activations: Array, penalties: Array | None
 ) -> None:
     """Update X alone, for samples of unit mean. ``penalties`` are L1 and L2 for each entry of X.
 
     An entry's momentum lasts only while the update agrees with it, so no sample needs a cost.
     """
-    rank, steps = len(activations), _steps_for(dictionary)
-    kind, width = steps.part_kind(data, beta, rank)
-    part = kind(data, weights, None, beta, np.float32(RELATIVE_FLOOR))
-    atoms, x = (np.pad(f, [(0, 0), (0, width - rank)]).copy() for f in (dictionary, activations.T))
-    speeds = np.zeros_like(x)
-    exponent = np.float32(1 if penalties is None or not penalties[1].any() else 1 / (3 - beta))
-    penalties = beside(x, penalties) if penalties is not None else None
+    rank, coast = len(activations), backend.pick(steps.coast, steps.coast_arrays)
+    atoms, x = (backend.rows(cost, length, rank) for length in backend.shape)
+    atoms[:, :rank], x[:, :rank], speeds = dictionary, activations.T, np.zeros_like(x)
+    is_curved = penalties is not None and penalties[1].any()
+    exponent = np.float32(1 / (3 - cost.degree) if is_curved else 1)
+    penalties = backend.placed(penalties) if penalties is not None else None
 
-    def step(block: slice, terms: Terms) -> None:
-        numerators, denominators = terms()
+    def step(block: slice, numerators: Array, denominators: Array) -> None:
         if penalties is not None:
             l1, l2 = penalties
             denominators = np.broadcast_to(denominators, numerators.shape).copy()
             denominators[:, :rank] += l1.T[block] + l2.T[block] * x[block, :rank]
-        steps.coast(x[block], speeds[block], numerators, denominators, exponent)
+        coast(x[block], speeds[block], numerators, denominators, exponent)
 
     for _ in range(_ENCODING_UPDATES):
-        part.visit(atoms, x, step, learn=False)
+        backend.visit_terms(cost, np.float32(RELATIVE_FLOOR), atoms, x, step)
     activations[:] = np.where(x > LEAST_SHARE, x, ZERO).T[:rank]

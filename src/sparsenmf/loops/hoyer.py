@@ -6,12 +6,14 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsenmf.backends.cpu.blocks import for_blocks
 from sparsenmf.backends.cpu.jit import kernel
-from sparsenmf.backends.cuda.arrays import beside, to_host
+from sparsenmf.backends.cuda.arrays import Array, beside, to_host
 from sparsenmf.errors import InputError
 
 ROUNDING = 1e-12
 EXCLUDED = -1e30
+_BLOCK = 512
 
 
 def project_sparseness(vectors: ArrayLike, sparseness: float) -> np.ndarray:
@@ -37,6 +39,20 @@ def project_sparseness(vectors: ArrayLike, sparseness: float) -> np.ndarray:
     rows = np.array(array.T, dtype=dtype, order="C", ndmin=2)
     project_rows(rows, float(sparseness))
     return beside(vectors, rows.T.reshape(array.shape))
+
+
+def project_factor(rows: np.ndarray, sparseness: float) -> None:
+    """``project_rows`` for any memory order."""
+
+    def project_block(block: slice) -> None:
+        copy = np.ascontiguousarray(rows[block])
+        project_rows(copy, sparseness)
+        rows[block] = copy
+
+    if rows.flags.c_contiguous:
+        project_rows(rows, sparseness)
+    else:
+        for_blocks(project_block, len(rows), _BLOCK)
 
 
 @kernel
@@ -100,3 +116,35 @@ def _cut_to_ratio(values: np.ndarray, ratio: float) -> None:
         cut, previous = max(cut, threshold * (1 - ROUNDING)), count
     for i in range(values.size):
         values[i] = values[i] - threshold if values[i] > cut else 0.0
+
+
+def project_arrays(rows: Array, sparseness: float) -> None:
+    """The same as array code, on all rows of a non-negative factor at once."""
+    size = rows.shape[1]
+    ratio = math.sqrt(size) - sparseness * (math.sqrt(size) - 1)  # the wanted L1 / L2
+    exact = rows.astype(np.float64)
+    top = exact.max(axis=1, keepdims=True)
+    ties = exact == top
+    ranked = np.where(ties, beside(rows, -np.arange(size) / size), EXCLUDED)
+    shifted = np.where(
+        _sums(ties) > ratio**2,
+        ranked - ranked.max(axis=1, keepdims=True),
+        (exact - top) / np.maximum(top, 1e-300),
+    )
+    inside = shifted > EXCLUDED / 2
+    while True:
+        count, total = _sums(inside), _sums(shifted * inside)
+        scatter = _sums((shifted * inside) ** 2) - total**2 / count
+        is_flat = (count <= ratio**2 * (1 + ROUNDING)) | (scatter <= 0)
+        spread = np.where(is_flat, 0, scatter) / np.where(is_flat, 1, count * (count - ratio**2))
+        threshold = total / count - ratio * np.sqrt(spread)
+        dropped = inside & ~is_flat & (shifted <= threshold * (1 - ROUNDING))
+        if not dropped.any():
+            break
+        inside &= ~dropped
+    shaped = np.where(is_flat, 1, shifted - threshold) * inside
+    rows[:] = shaped * np.sqrt(_sums(exact**2) / _sums(shaped**2))
+
+
+def _sums(rows: Array) -> Array:
+    return rows.sum(axis=1, keepdims=True)

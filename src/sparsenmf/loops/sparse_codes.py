@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from sparsenmf.backends.cpu.jit import ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
+from sparsenmf.backends.cuda.arrays import Array, beside
+from sparsenmf.objectives.maths import ZERO
 
 ATOMS_A_PASS = 5  # atoms that share a pass over a sample; the default L
 
@@ -106,3 +108,18 @@ def add_atoms(total: np.ndarray, atoms: np.ndarray, chosen: np.ndarray, values: 
         u, v, w, x, y = five_values(values, first)
         for m in range(total.size):
             total[m] += u * a[m] + v * b[m] + w * c[m] + x * d[m] + y * e[m]
+
+
+def prices_of(levels: Array, delta: float) -> Array:
+    """Lambda of equation 15, for each frame."""
+    return delta * (levels * levels).sum(axis=1, keepdims=True)
+
+
+def counts_of(codes: Array) -> Array:
+    """How many atoms each row of dense codes uses."""
+    return (codes > 0).sum(axis=1, keepdims=True, dtype=np.float32)
+
+
+def is_largest(values: Array) -> Array:
+    """True once in each row."""
+    return values.argmax(axis=1)[:, None] == beside(values, np.arange(values.shape[1]))

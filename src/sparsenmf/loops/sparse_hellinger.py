@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sparsenmf.backends.cpu.blocks import padded, samples_of
-from sparsenmf.backends.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.vector_math import add_scaled, dot
 from sparsenmf.loops.sparse_codes import (
     ATOMS_A_PASS,
@@ -13,18 +12,9 @@ from sparsenmf.loops.sparse_codes import (
     five_values,
     used_places,
 )
+from sparsenmf.objectives.maths import ONE, TINY, ZERO
 
-ENTRANTS, REFITS = 2, 2  # in a proposal of hit_monotone
-# A proposal sheds atoms lighter than this many lambdas. Such atoms pass the safe threshold
-# while patching their neighbours' errors, which keeps those from becoming whole notes.
-PROPOSAL_CUT = 3
 _LEAST_ENTRY = 1e-17
-
-
-def root_levels(data: np.ndarray, block: slice) -> np.ndarray:
-    """sqrt(s) for a block of frames, as padded rows."""
-    levels = padded(samples_of(data, block), "levels")
-    return np.sqrt(levels, out=levels)
 
 
 @kernel

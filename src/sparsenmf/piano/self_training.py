@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsenmf import erb
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cpu.blocks import using_threads
-from sparsenmf.backends.cuda.arrays import to_gpu, to_host
+from sparsenmf.backends.cuda.arrays import to_host
+from sparsenmf.backends.registry import backend_for
 from sparsenmf.core.factorization import factorize
 from sparsenmf.core.starts import flat_activations
 from sparsenmf.data.notes import Notes
-from sparsenmf.loops.cell_terms import BETA_HALF
-from sparsenmf.loops.divergence import updates_for
+from sparsenmf.loops.divergence import Updates
+from sparsenmf.objectives.costs import find_cost
 from sparsenmf.piano.attacks import attack_salience
 from sparsenmf.piano.salience import salience
 from sparsenmf.piano.strikes import Saliences
@@ -76,10 +78,9 @@ class Learner:
             strengths = self._strengths(data, Atoms(dictionary, pitches), activations) * is_tonal
             parts = np.split(strengths, bounds, axis=2)
             roll = np.hstack([self._sure_roll(Saliences(*part)) for part in parts])
-            arrays = data, dictionary, activations, roll, templates, masks
-            dictionary = to_host(
-                _relearnt(*map(to_gpu if self.device == "cuda" else to_host, arrays))
-            )
+            backend = backend_for(data, device=self.device)
+            arrays = dictionary, activations, roll, templates, masks
+            dictionary = to_host(_relearnt(backend, *map(backend.placed, arrays)))
             report((done + 1) / self.rounds)
         return Atoms(np.pad(dictionary, [(_LOWEST_BIN, 0), (0, 0)]), pitches)
 
@@ -127,7 +128,7 @@ def _unit_sums(atoms: np.ndarray) -> np.ndarray:
 
 
 def _relearnt(
-    data: np.ndarray,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     roll: np.ndarray,
@@ -136,13 +137,13 @@ def _relearnt(
 ) -> np.ndarray:
     """The dictionary after beta 0.5 updates of both factors, which hold the keys' atoms first."""
     keys, heard = dictionary[:, : len(roll)], roll.sum(axis=1)
-    activations += 1e-3 * data.sum(axis=0)  # multiplicative updates are slow to leave zero
+    activations += 1e-3 * backend.data.sum(axis=0)  # multiplicative updates are slow to leave zero
     activations[: len(roll)] *= roll
     keys += 1e-6 * masks
     with using_threads(None):
-        updates = updates_for(BETA_HALF, data, dictionary, activations)
+        updates = Updates(backend, find_cost("beta_half"), dictionary, activations)
         for _ in range(_ROUND_UPDATES):
-            terms, _ = updates.dictionary_terms(step_activations=True, measure=False)
+            terms = updates.dictionary_terms(step_activations=True, measure=False)
             updates.step_dictionary(terms)
             keys *= masks
             keys[:] = np.where(heard == 0, templates, keys)

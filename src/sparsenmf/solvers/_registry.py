@@ -13,11 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.errors import InputError, unknown_name
-from sparsenmf.loops.options import check_option
-from sparsenmf.objectives.costs import COSTS, beta_name, find_cost
+from sparsenmf.loops.options import NonNegative, check_option
+from sparsenmf.objectives.costs import beta_name, cost_names, find_cost
+from sparsenmf.objectives.penalties import penalty_options
 
-_COSTS = [*COSTS, "beta"]
 # The most cells of sparse data, zeros included, for each way of taking it.
 _MAX_CELLS = {"native": math.inf, "blocks": 10**9, "dense": 10**8}
 
@@ -37,6 +38,7 @@ class Solver:
     sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
     cuda: str | None  # the same on a GPU: "native" or "dense"; None if it does not run there
     weighted: bool  # it takes weights, and so missing values
+    takes_backend: bool  # in place of the data and its weights
     path: Path
     solve: Callable[..., Iterator[float | None]]
     encode: Callable[..., None] | None
@@ -46,6 +48,15 @@ class Solver:
     def options(self) -> dict[str, Any]:
         """Every option with its default."""
         return {name: parameter.default for name, parameter in self.parameters.items()}
+
+    def steps(
+        self, backend: Backend, dictionary: Any, activations: Any, options: Mapping[str, Any]
+    ) -> Iterator[float | None]:
+        """Call ``solve`` with the data in the form that it takes."""
+        if self.takes_backend:
+            return self.solve(backend, dictionary, activations, **options)
+        weights = [backend.weights] if self.weighted else []
+        return self.solve(backend.data, dictionary, activations, *weights, **options)
 
     def check_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Refuse unknown options and impossible values; return all options, defaults included."""
@@ -67,7 +78,7 @@ class Solver:
 
     def sparse_under(self, options: Mapping[str, Any], device: str = "cpu") -> str:
         """Only some costs can skip the zeros."""
-        skips = find_cost(self.cost_under(options)).suits_sparse
+        skips = find_cost(self.cost_under(options)).zero_power > 0
         if device == "cuda":
             return "native" if self.cuda == "native" and skips else "dense"
         return "blocks" if self.sparse == "native" and not skips else self.sparse
@@ -140,17 +151,16 @@ def _import(name: str) -> ModuleType:
 def _load(name: str) -> Solver:
     module = _import(name)
     path = Path(inspect.getfile(module))
-    if not hasattr(module, "solve") or getattr(module, "COST", None) not in _COSTS:
+    costs = [*cost_names(), "beta"]
+    if not hasattr(module, "solve") or getattr(module, "COST", None) not in costs:
         raise InputError(
             f"{path} is not a solver: it needs a function solve(data, dictionary, activations) "
-            f"and COST set to one of {', '.join(_COSTS)}."
+            f"and COST set to one of {', '.join(costs)}."
         )
     if getattr(module, "SPARSE", "dense") not in _MAX_CELLS:
         raise InputError(f"Set SPARSE in {path} to one of {', '.join(map(repr, _MAX_CELLS))}.")
     if getattr(module, "CUDA", None) not in (None, "native", "dense"):
         raise InputError(f"Set CUDA in {path} to 'dense', or leave it out.")
-    # A solver that hands its other options on names the function that takes them.
-    takers = [getattr(module, "SHARED_LOOP", module.solve), module.solve]
     return Solver(
         name=name,
         summary=(inspect.getdoc(module) or name).splitlines()[0],
@@ -163,13 +173,23 @@ def _load(name: str) -> Solver:
         sparse=getattr(module, "SPARSE", "dense"),
         cuda=getattr(module, "CUDA", None),
         weighted=getattr(module, "WEIGHTS", False),
+        takes_backend=next(iter(inspect.signature(module.solve).parameters), "") == "backend",
         path=path,
         solve=module.solve,
         encode=getattr(module, "encode", None),
-        parameters={
-            parameter.name: parameter
-            for taker in takers
-            for parameter in inspect.signature(taker, eval_str=True).parameters.values()
-            if parameter.kind is parameter.KEYWORD_ONLY
-        },
+        parameters=_parameters(module),
     )
+
+
+def _parameters(module: ModuleType) -> dict[str, inspect.Parameter]:
+    # A solver that hands its other options on names the function that takes them.
+    found = {
+        parameter.name: parameter
+        for taker in (getattr(module, "SHARED_LOOP", module.solve), module.solve)
+        for parameter in inspect.signature(taker, eval_str=True).parameters.values()
+        if parameter.kind is parameter.KEYWORD_ONLY
+    }
+    for name in penalty_options() if getattr(module, "PENALTIES", False) else ():
+        kind = inspect.Parameter.KEYWORD_ONLY
+        found[name] = inspect.Parameter(name, kind, default=0.0, annotation=NonNegative)
+    return found

@@ -5,13 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from sparsenmf.backends.cuda.arrays import on_gpu
-from sparsenmf.backends.matrices import Matrix
-from sparsenmf.loops.beta_updates import descend
-from sparsenmf.loops.least_squares import SWEEPS, LeastSquares
-from sparsenmf.loops.options import Count, NonNegative
-from sparsenmf.loops.penalties import Penalty
-from sparsenmf.objectives.weights import Weights
+from sparsenmf.backends.base import Backend
+from sparsenmf.loops import beta_updates, least_squares
+from sparsenmf.loops.options import Count
+from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.objective import Objective
+from sparsenmf.objectives.penalties import penalties_of
 
 COST = "beta"
 DESCENDS = True
@@ -19,24 +18,20 @@ CONVERGES = True
 SPARSE = "native"
 CUDA = "native"
 WEIGHTS = True
+PENALTIES = True
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
-    weights: Weights | None = None,
     *,
     beta: Annotated[float, 0, 2] = 1.0,
     iterations: Count = 100,
-    dictionary_l1: NonNegative = 0.0,
-    dictionary_l2: NonNegative = 0.0,
-    activation_l1: NonNegative = 0.0,
-    activation_l2: NonNegative = 0.0,
+    keep_zeros: bool = False,
+    **penalties: float,
 ) -> Iterator[float]:
     """At 2 the cost is least squares, for which coordinate descent is faster."""
-    penalties = Penalty(dictionary_l1, dictionary_l2), Penalty(activation_l1, activation_l2)
-    if beta == 2:
-        problem = LeastSquares(data, weights, gpu=on_gpu(dictionary))
-        return problem.solve(dictionary.T, activations, iterations, SWEEPS, *penalties)
-    return descend(data, weights, dictionary.T, activations, beta, penalties, iterations)
+    objective = Objective(find_cost(beta), penalties_of(penalties), keep_zeros)
+    loop = least_squares if beta == 2 else beta_updates
+    return loop.descend(backend, objective, dictionary.T, activations, iterations)

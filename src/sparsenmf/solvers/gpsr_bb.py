@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cpu.blocks import scratch
-from sparsenmf.backends.cpu.jit import ONE, TINY, ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.thin_products import multiply
-from sparsenmf.backends.matrices import Matrix
 from sparsenmf.loops import alternating
 from sparsenmf.loops.options import Positive
+from sparsenmf.objectives.maths import ONE, TINY, ZERO
 
 COST = "euclidean"
 PAPER = alternating.PAPER
@@ -25,7 +26,7 @@ _MIN_STEP = np.float32(1e-8)
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -33,7 +34,7 @@ def solve(
     **schedule: Any,
 ) -> Iterator[float | None]:
     method = alternating.Method(partial(_improve, max_step=np.float32(max_step)))
-    return SHARED_LOOP(data, dictionary, activations, method, **schedule)
+    return SHARED_LOOP(backend, dictionary, activations, method, **schedule)
 
 
 def _improve(

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.backends.cuda.arrays import on_gpu
-from sparsenmf.backends.matrices import Matrix
-from sparsenmf.loops.least_squares import SWEEPS, LeastSquares
-from sparsenmf.loops.options import Count, NonNegative
-from sparsenmf.loops.penalties import Penalty
-from sparsenmf.objectives.weights import Weights
+from sparsenmf.backends.base import Backend
+from sparsenmf.loops import least_squares
+from sparsenmf.loops.options import Count
+from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.objective import Objective
+from sparsenmf.objectives.penalties import penalties_of
 
 COST = "euclidean"
 PAPER = "after Cichocki and Phan (2009), and Ang and Gillis (2019)"
@@ -18,21 +18,18 @@ CONVERGES = True
 SPARSE = "native"
 CUDA = "native"
 WEIGHTS = True
+PENALTIES = True
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
-    weights: Weights | None = None,
     *,
     iterations: Count = 200,
-    sweeps: Count = SWEEPS,
-    dictionary_l1: NonNegative = 0.0,
-    dictionary_l2: NonNegative = 0.0,
-    activation_l1: NonNegative = 0.0,
-    activation_l2: NonNegative = 0.0,
+    sweeps: Count = least_squares.SWEEPS,
+    keep_zeros: bool = False,
+    **penalties: float,
 ) -> Iterator[float]:
-    penalties = Penalty(dictionary_l1, dictionary_l2), Penalty(activation_l1, activation_l2)
-    problem = LeastSquares(data, weights, gpu=on_gpu(dictionary))
-    return problem.solve(dictionary.T, activations, iterations, sweeps, *penalties)
+    objective = Objective(find_cost(COST), penalties_of(penalties), keep_zeros)
+    return least_squares.descend(backend, objective, dictionary.T, activations, iterations, sweeps)

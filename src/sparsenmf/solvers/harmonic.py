@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sparsenmf import erb
-from sparsenmf.backends.matrices import Matrix, mean_of
+from sparsenmf.backends.base import Backend
 from sparsenmf.errors import InputError
 from sparsenmf.loops import divergence
-from sparsenmf.loops.cell_terms import BETA_HALF
 from sparsenmf.loops.options import Count, Positive
+from sparsenmf.objectives.costs import find_cost
 
 COST = "beta_half"
 PAPER = divergence.PAPER
@@ -21,6 +21,7 @@ LABELLED = True
 CONVERGES = True
 SPARSE = "blocks"
 
+_BETA_HALF = find_cost(COST)
 _BANDS = 6
 _SPAN_ERB = 22
 _FACTOR_GAIN_DB = 0.005
@@ -30,7 +31,7 @@ _LEAST_MIX = 1e-12
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -47,14 +48,14 @@ def solve(
     bands, mixes = band_spectra(bins, rank, partial_width)
     dictionary[:] = np.einsum("kb,kbm->mk", mixes, bands)
     activations[:] = 1
-    updates = divergence.Updates(BETA_HALF, data, dictionary, activations)
-    activations *= mean_of(data) * bins / (dictionary.sum() or 1)
+    updates = divergence.Updates(backend, _BETA_HALF, dictionary, activations)
+    activations *= backend.mean * bins / (dictionary.sum() or 1)
 
     def step_mixes() -> float:
-        terms, cost = updates.dictionary_terms()
-        numerator, denominator = np.einsum("skm,kbm->skb", terms, bands)
+        *terms, cost = updates.dictionary_terms()
+        numerator, denominator = np.einsum("skm,kbm->skb", np.stack([t.T for t in terms]), bands)
         ratio = np.divide(numerator, denominator, out=np.ones_like(mixes), where=denominator > 0)
-        np.maximum(mixes * ratio**BETA_HALF.exponent, _LEAST_MIX, out=mixes)
+        np.maximum(mixes * ratio**_BETA_HALF.exponent, _LEAST_MIX, out=mixes)
         dictionary[:] = np.einsum("kb,kbm->mk", mixes, bands)
         return cost
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.backends.matrices import Matrix
+from sparsenmf.backends.base import Backend
 from sparsenmf.loops import divergence
-from sparsenmf.loops.cell_terms import HELLINGER
 from sparsenmf.loops.options import Count
+from sparsenmf.objectives.costs import find_cost
 
 COST = "hellinger"
 PAPER = divergence.PAPER
@@ -18,6 +18,6 @@ CUDA = "native"
 
 
 def solve(
-    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 100
+    backend: Backend, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 100
 ) -> Iterator[float]:
-    return divergence.alternate(HELLINGER, data, dictionary, activations, iterations)
+    return divergence.alternate(backend, find_cost(COST), dictionary, activations, iterations)

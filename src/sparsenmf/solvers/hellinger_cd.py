@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.backends.matrices import Matrix
+from sparsenmf.backends.base import Backend
 from sparsenmf.loops import coordinate_descent, divergence
-from sparsenmf.loops.cell_terms import warm_up
 from sparsenmf.loops.options import Count, CountOrZero
+from sparsenmf.objectives.costs import find_cost
 
 COST = "hellinger"
 PAPER = divergence.PAPER
@@ -16,12 +16,12 @@ SPARSE = "native"
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
     iterations: Count = 25,
     warmup: CountOrZero = 30,
 ) -> Iterator[float]:
-    warm_up(data, dictionary, activations, warmup)
-    return coordinate_descent.descend(data, dictionary, activations, iterations, is_hellinger=True)
+    divergence.warm_up(backend, dictionary, activations, warmup)
+    return coordinate_descent.descend(backend, find_cost(COST), dictionary, activations, iterations)

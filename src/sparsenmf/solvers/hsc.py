@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.backends.cpu.blocks import map_blocks, padded, scratch, solver_block, sum_blocks
+from sparsenmf.backends.cpu.blocks import map_blocks, padded, scratch, sum_blocks
+from sparsenmf.backends.cpu.host import CELL_BLOCK, HostBackend
 from sparsenmf.backends.cpu.jit import kernel
-from sparsenmf.backends.matrices import RELATIVE_FLOOR, Matrix, model_floor
+from sparsenmf.backends.matrices import RELATIVE_FLOOR
 from sparsenmf.loops import divergence
-from sparsenmf.loops.cell_terms import warm_up
+from sparsenmf.loops.divergence import HELLINGER, model_floor, warm_up
 from sparsenmf.loops.options import Count, CountOrZero
 from sparsenmf.loops.sparse_codes import SparseCodes, best_new_atom
 from sparsenmf.loops.sparse_hellinger import (
@@ -19,7 +20,6 @@ from sparsenmf.loops.sparse_hellinger import (
     gather_terms,
     measure,
     refit,
-    root_levels,
     step_dictionary,
 )
 
@@ -29,7 +29,7 @@ SPARSE = "blocks"
 
 
 def solve(
-    data: Matrix,
+    backend: HostBackend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -38,17 +38,17 @@ def solve(
     max_atoms: Count = 5,
     refits: Count = 5,
 ) -> Iterator[float]:
-    warm_up(data, dictionary, activations, warmup)
-    floor = model_floor(data)
+    warm_up(backend, dictionary, activations, warmup)
+    floor = model_floor(backend)
     codes = SparseCodes(activations, max_atoms)
     for _ in range(iterations):
-        step_dictionary(dictionary, codes, _code(data, dictionary, codes, floor, refits))
+        step_dictionary(dictionary, codes, _code(backend, dictionary, codes, floor, refits))
         codes.store(activations)
-        yield _cost(data, dictionary, codes, floor)
+        yield _cost(backend, dictionary, codes, floor)
 
 
 def encode(
-    data: Matrix,
+    backend: HostBackend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -57,19 +57,19 @@ def encode(
     **_learning: int,
 ) -> None:
     codes = SparseCodes(activations, max_atoms)
-    _code(data, dictionary, codes, np.float32(RELATIVE_FLOOR), refits)
+    _code(backend, dictionary, codes, np.float32(RELATIVE_FLOOR), refits)
     codes.store(activations)
 
 
 def _code(
-    data: Matrix, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, refits: int
+    backend: HostBackend, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32, refits: int
 ) -> np.ndarray:
     """Choose each frame's unit-sum atoms afresh; return the numerator of A's update."""
     atoms = padded(dictionary.T, "atoms")
     roots = np.sqrt(atoms)
 
     def code_block(block: slice) -> tuple[np.ndarray]:
-        levels = root_levels(data, block)
+        levels = backend.levels(HELLINGER, block)
         residuals = scratch("residuals", levels.shape)
         scores = scratch("scores", (len(levels), len(atoms)))
         chosen, values = codes.chosen[block], codes.values[block]
@@ -80,7 +80,7 @@ def _code(
             _grow(levels, residuals, scores, atoms, chosen, values, sizes, floor, refits)
         return (gather_terms(levels, atoms, chosen, values, floor),)
 
-    return sum_blocks(code_block, data.shape[1], solver_block(data, divergence.BLOCK))[0]
+    return sum_blocks(code_block, backend.shape[1], backend.block_size(CELL_BLOCK))[0]
 
 
 @kernel
@@ -113,14 +113,16 @@ def _grow(
                 residuals[n, m] = levels[n, m] - np.sqrt(cells[m])
 
 
-def _cost(data: Matrix, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32) -> float:
+def _cost(
+    backend: HostBackend, dictionary: np.ndarray, codes: SparseCodes, floor: np.float32
+) -> float:
     atoms = padded(dictionary.T, "atoms")
 
     def work(block: slice) -> float:
-        levels = root_levels(data, block)
+        levels = backend.levels(HELLINGER, block)
         return _distance(levels, atoms, codes.chosen[block], codes.values[block], floor)
 
-    return sum(map_blocks(work, data.shape[1], solver_block(data, divergence.BLOCK)))
+    return sum(map_blocks(work, backend.shape[1], backend.block_size(CELL_BLOCK)))
 
 
 @kernel

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cpu.blocks import for_blocks, scratch, sum_blocks
-from sparsenmf.backends.cpu.jit import ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.thin_products import multiply
-from sparsenmf.backends.matrices import Matrix
 from sparsenmf.loops import alternating
+from sparsenmf.objectives.maths import ZERO
 
 COST = "euclidean"
 PAPER = alternating.PAPER
@@ -25,10 +26,10 @@ _BLOCK = 512
 
 
 def solve(
-    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+    backend: Backend, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
     method = alternating.Method(_improve, couples_columns=True)
-    return SHARED_LOOP(data, dictionary, activations, method, **schedule)
+    return SHARED_LOOP(backend, dictionary, activations, method, **schedule)
 
 
 class _Line:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cpu.blocks import scratch
-from sparsenmf.backends.cpu.jit import ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.thin_products import multiply
-from sparsenmf.backends.cuda.arrays import Array, on_gpu
-from sparsenmf.backends.matrices import Matrix
+from sparsenmf.backends.cuda.arrays import Array
 from sparsenmf.loops import alternating
+from sparsenmf.objectives.maths import ZERO
 
 COST = "euclidean"
 PAPER = alternating.PAPER
@@ -26,11 +27,11 @@ _NEGLIGIBLE = np.float32(1e-18)
 
 
 def solve(
-    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+    backend: Backend, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
-    improve = _improve_on_gpu if on_gpu(dictionary) else _improve
+    improve = backend.pick(_improve, _improve_arrays)
     method = alternating.Method(improve, alternates_every_step=True)
-    return SHARED_LOOP(data, dictionary, activations, method, **schedule)
+    return SHARED_LOOP(backend, dictionary, activations, method, **schedule)
 
 
 def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:
@@ -39,7 +40,7 @@ def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) ->
         _step(target.ravel(), x.ravel(), multiply(gram, x, out=product).ravel())
 
 
-def _improve_on_gpu(gram: Array, target: Array, x: Array, steps: int) -> None:
+def _improve_arrays(gram: Array, target: Array, x: Array, steps: int) -> None:
     for _ in range(steps):
         values = x * target / np.maximum(gram @ x, _LEAST_DENOMINATOR)
         x[:] = values * (values > _NEGLIGIBLE)

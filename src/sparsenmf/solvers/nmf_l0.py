@@ -7,22 +7,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.backends.cpu.blocks import (
-    columns_of,
-    for_blocks,
-    samples_of,
-    scratch,
-    solver_block,
-    sum_blocks,
-)
-from sparsenmf.backends.cpu.jit import TINY, ZERO, kernel
+from sparsenmf.backends.cpu.blocks import for_blocks, scratch, sum_blocks
+from sparsenmf.backends.cpu.host import CELL_BLOCK, HostBackend
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.vector_math import add_scaled, dot
-from sparsenmf.backends.matrices import Matrix
 from sparsenmf.loops import divergence
 from sparsenmf.loops.options import Count
 from sparsenmf.loops.pursuit import pursue
 from sparsenmf.loops.scaling import normalize_atoms
 from sparsenmf.loops.sparse_codes import SparseCodes, add_atoms, match_atoms
+from sparsenmf.objectives.maths import TINY, ZERO
 
 COST = "euclidean"
 PAPER = divergence.PAPER
@@ -33,7 +27,7 @@ _NEGLIGIBLE = 1e-18
 
 
 def solve(
-    data: Matrix,
+    backend: HostBackend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -45,20 +39,20 @@ def solve(
     normalize_atoms(dictionary, activations, order=2)
 
     def cost(block: slice) -> tuple[float]:
-        return (_cost(samples_of(data, block), atoms, codes.chosen[block], codes.values[block]),)
+        return (_cost(backend.samples(block), atoms, codes.chosen[block], codes.values[block]),)
 
     for _ in range(iterations):
-        _code(data, atoms, codes)
+        _code(backend, atoms, codes)
         for _ in range(updates):
-            _update(data, atoms, codes)
-        (total,) = sum_blocks(cost, data.shape[1], solver_block(data, _UPDATE_BLOCK))
+            _update(backend, atoms, codes)
+        (total,) = sum_blocks(cost, backend.shape[1], backend.block_size(_UPDATE_BLOCK))
         codes.store(activations)
         normalize_atoms(dictionary, activations, order=2)
         yield total
 
 
 def encode(
-    data: Matrix,
+    backend: HostBackend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -67,32 +61,32 @@ def encode(
 ) -> None:
     lengths = np.linalg.norm(dictionary, axis=0)
     codes = SparseCodes(activations, max_atoms)
-    _code(data, (dictionary / lengths).T, codes)
+    _code(backend, (dictionary / lengths).T, codes)
     codes.store(activations)
     activations /= lengths[:, None]
 
 
-def _code(data: Matrix, atoms: np.ndarray, codes: SparseCodes) -> None:
+def _code(backend: HostBackend, atoms: np.ndarray, codes: SparseCodes) -> None:
     """Choose each sample's atoms afresh. Atoms must have unit length."""
     gram = atoms @ atoms.T
 
     def code_block(block: slice) -> None:
         scores = scratch("scores", (block.stop - block.start, len(atoms)))
-        np.matmul(columns_of(data, block).T, atoms.T, out=scores)
+        np.matmul(backend.samples(block), atoms.T, out=scores)
         pursue(gram, scores, codes.chosen[block], codes.values[block])
 
-    for_blocks(code_block, data.shape[1], solver_block(data, divergence.BLOCK))
+    for_blocks(code_block, backend.shape[1], backend.block_size(CELL_BLOCK))
 
 
-def _update(data: Matrix, atoms: np.ndarray, codes: SparseCodes) -> None:
+def _update(backend: HostBackend, atoms: np.ndarray, codes: SparseCodes) -> None:
     """One multiplicative update of X and then of A. An atom that no sample uses is kept."""
     gram = atoms @ atoms.T
 
     def work(block: slice) -> tuple[np.ndarray, np.ndarray]:
-        samples = samples_of(data, block)
+        samples = backend.samples(block)
         return _update_codes(samples, atoms, gram, codes.chosen[block], codes.values[block])
 
-    cross, usage = sum_blocks(work, data.shape[1], solver_block(data, _UPDATE_BLOCK))
+    cross, usage = sum_blocks(work, backend.shape[1], backend.block_size(_UPDATE_BLOCK))
     denominator = usage @ atoms
     atoms *= np.divide(cross, denominator, out=np.ones_like(atoms), where=denominator > 1e-24)
     atoms[atoms < _NEGLIGIBLE] = 0

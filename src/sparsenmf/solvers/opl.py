@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cpu.blocks import scratch
-from sparsenmf.backends.cpu.jit import TINY, TWO, ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.thin_products import multiply
-from sparsenmf.backends.matrices import Matrix
 from sparsenmf.loops import alternating
+from sparsenmf.objectives.maths import TINY, TWO, ZERO
 
 COST = "euclidean"
 PAPER = alternating.PAPER
@@ -20,9 +21,9 @@ SPARSE = "native"
 
 
 def solve(
-    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
+    backend: Backend, dictionary: np.ndarray, activations: np.ndarray, **schedule: Any
 ) -> Iterator[float | None]:
-    return SHARED_LOOP(data, dictionary, activations, alternating.Method(_improve), **schedule)
+    return SHARED_LOOP(backend, dictionary, activations, alternating.Method(_improve), **schedule)
 
 
 def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int) -> None:

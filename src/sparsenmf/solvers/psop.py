@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cpu.blocks import scratch
 from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.vector_math import add_scaled
-from sparsenmf.backends.matrices import Matrix
 from sparsenmf.loops import alternating
 from sparsenmf.loops.options import Positive
 
@@ -29,7 +29,7 @@ _TILE = 128
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -38,7 +38,7 @@ def solve(
 ) -> Iterator[float | None]:
     """``regularization`` is lambda of equation 14, as a share of the trace of D'GD."""
     method = alternating.Method(partial(_improve, regularization=regularization))
-    return SHARED_LOOP(data, dictionary, activations, method, **schedule)
+    return SHARED_LOOP(backend, dictionary, activations, method, **schedule)
 
 
 def _blend_weights(steps: int) -> np.ndarray:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.backends.cpu.jit import ONE, TINY, ZERO, kernel
-from sparsenmf.backends.matrices import Matrix
+from sparsenmf.backends.base import Backend
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.loops import alternating
+from sparsenmf.objectives.maths import ONE, TINY, ZERO
 
 COST = "euclidean"
 PAPER = alternating.PAPER
@@ -20,7 +21,7 @@ _TILE = 256
 
 
 def solve(
-    data: Matrix,
+    backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
     *,
@@ -29,7 +30,7 @@ def solve(
 ) -> Iterator[float | None]:
     """Sub-problems start from zero unless ``warm``, and only then is descent certain."""
     method = alternating.Method(partial(_improve, warm=warm))
-    return SHARED_LOOP(data, dictionary, activations, method, **schedule)
+    return SHARED_LOOP(backend, dictionary, activations, method, **schedule)
 
 
 def _improve(gram: np.ndarray, target: np.ndarray, x: np.ndarray, steps: int, warm: bool) -> None:

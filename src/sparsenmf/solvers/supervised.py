@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparsenmf.backends.matrices import Matrix
+from sparsenmf.backends.base import Backend
 from sparsenmf.loops import divergence
-from sparsenmf.loops.cell_terms import BETA_HALF
 from sparsenmf.loops.options import Count
+from sparsenmf.objectives.costs import find_cost
 
 COST = "beta_half"
 PAPER = divergence.PAPER
@@ -20,11 +20,11 @@ CUDA = "dense"
 
 
 def solve(
-    data: Matrix, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 50
+    backend: Backend, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 50
 ) -> Iterator[float]:
     # An update measures the cost from before it, so a copy of X runs one update ahead.
     ahead = activations.copy()
-    updates = divergence.updates_for(BETA_HALF, data, dictionary, ahead)
+    updates = divergence.Updates(backend, find_cost(COST), dictionary, ahead)
     updates.step_activations(measure=False)
     for remaining in reversed(range(iterations)):
         activations[:] = ahead

@@ -126,11 +126,6 @@ def block_size(data: Any, most: int) -> int:
     return int(np.clip(_BLOCK_CELLS // data.shape[0], 1, most))
 
 
-def solver_block(data: Any, usual: int) -> int:
-    """``usual`` for dense data. Sparse samples, which are made dense, may be very long."""
-    return usual if isinstance(data, np.ndarray) else block_size(data, usual)
-
-
 def scratch(name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
     """This thread's reusable, aligned buffer. Fresh ones would be paged in for every block."""
     buffers = vars(_buffers)

@@ -7,22 +7,21 @@ import hashlib
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import wraps
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
+from numba import extending
 from numba.core.caching import FunctionCache
-
-# A bare literal is float64 in numba, and would halve the width of a vectorised loop.
-ZERO = np.float32(0)
-ONE = np.float32(1)
-TWO = np.float32(2)
-TINY = np.float32(1e-36)
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 _LIBRARIES = ("builtins", "llvmlite", "math", "numba", "numpy", "typing")
-_UNUSABLE = (OSError, EOFError, pickle.UnpicklingError)  # a full disk, no permission, a cut file
+# A full disk, no permission, a cut file, or one that names a class which is gone.
+_UNUSABLE = (OSError, EOFError, pickle.UnpicklingError, ImportError, AttributeError)
+_AS_KERNEL: dict[str, Any] = {"jit_options": _OPTIONS, "strict": False}
+_TWINS: dict[Callable[..., Any], Any] = {}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -31,6 +30,20 @@ def kernel(function: Callable[..., Any]) -> Any:
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled._cache = _KernelCache(function)
     return compiled
+
+
+def stands_for(function: Callable[..., Any], twin: Any) -> None:
+    """Let kernels call a function of arrays, and get the kernel ``twin`` on single numbers."""
+    _TWINS[function] = twin
+    extending.overload(function, **_AS_KERNEL)(wraps(function)(lambda *_: twin.py_func))
+
+
+def compile_methods(base: type) -> None:
+    """Let kernels call methods of these names on any named tuple. Each class gets its own code."""
+    for name, method in vars(base).items():
+        if isinstance(method, FunctionType) and not name.startswith("_"):
+            overload = extending.overload_method(numba.types.BaseNamedTuple, name, **_AS_KERNEL)
+            overload(wraps(method)(lambda self, *_, n=name: getattr(self.instance_class, n, None)))
 
 
 class _KernelCache(FunctionCache):
@@ -44,8 +57,11 @@ class _KernelCache(FunctionCache):
         self._cache_file: Any = _KeyedFiles(self._cache_file)
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
-        description = "\n".join([repr(_OPTIONS), *_describe(self._py_func, (), set())])
-        return (*super()._index_key(sig, codegen), hashlib.sha256(description.encode()).hexdigest())
+        classes = [kind.instance_class for kind in sig if hasattr(kind, "instance_class")]
+        description = "\n".join([repr(_OPTIONS), *_describe([self._py_func, *classes], (), set())])
+        digest = hashlib.sha256(description.encode()).hexdigest()
+        # As text, or reading the index would import every cost that the kernel has ever had.
+        return (*super()._index_key(repr(sig), codegen), digest)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(*_UNUSABLE):
@@ -74,6 +90,7 @@ class _KeyedFiles:
 
 def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[str]:
     """A value and all that it refers to, as text. Of a module, only ``names`` are followed."""
+    value = _TWINS.get(value, value) if isinstance(value, FunctionType) else value
     value = getattr(value, "__wrapped__", value)  # a kernel or an intrinsic
     if isinstance(value, np.ndarray):
         yield f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
@@ -105,7 +122,8 @@ def _parts(value: Any, names: tuple[str, ...]) -> tuple[list[Any], tuple[str, ..
     if isinstance(value, ModuleType):
         return [members[name] for name in names if name in members], names
     if isinstance(value, type):
-        return [member for name, member in members.items() if name != "__dict__"], names
+        own = [member for name, member in members.items() if name != "__dict__"]
+        return [*own, *value.__bases__], names
     names = _names_in(value.__code__)
     used = [value.__globals__[name] for name in names if name in value.__globals__]
     enclosed = [cell.cell_contents for cell in value.__closure__ or ()]

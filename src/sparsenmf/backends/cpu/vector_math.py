@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sparsenmf.backends.cpu.jit import ONE, TWO, ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
+from sparsenmf.objectives.maths import ONE, TWO, ZERO
 
 _BITS_OF_ROOT_HALF = 0x3F3504F3
 _INVERSE_CUBE_ROOT_GUESS = 0x54A2FA8C
@@ -37,6 +38,21 @@ def exponential_slope(t: np.float32) -> np.float32:
     """(e^t - 1) / t by its series, for t within 0.35 of zero."""
     tail = np.float32(1 / 24) + t * (np.float32(1 / 120) + t * np.float32(1 / 720))
     return ONE + t * (np.float32(1 / 2) + t * (np.float32(1 / 6) + t * tail))
+
+
+@kernel
+def exprel(t: np.float32) -> np.float32:
+    return exponential_slope(t) if abs(t) < np.float32(0.35) else (exponential(t) - ONE) / t
+
+
+@kernel
+def larger(x: np.float32, y: np.float32) -> np.float32:
+    return max(x, y)
+
+
+@kernel
+def where(condition: bool, x: np.float32, y: np.float32) -> np.float32:
+    return x if condition else y
 
 
 @kernel

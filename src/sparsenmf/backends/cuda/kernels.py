@@ -7,34 +7,29 @@ from typing import Any
 import numpy as np
 from numba import cuda, float32
 
-from sparsenmf.backends.cuda.arrays import Array, is_simulated, on_gpu
-from sparsenmf.loops.coordinate_sweeps import NEGLIGIBLE
+from sparsenmf.backends.cpu.coordinate_sweeps import NEGLIGIBLE
+from sparsenmf.backends.cuda.arrays import Array, contiguous, is_simulated, on_gpu
 
 MOST_THREADS = 256
 _ZERO, _HALF, _ONE, _TINY = map(np.float32, (0, 0.5, 1, 1e-36))
 
 
-def sweep_least_squares(
-    grams: Array, which: Array, cross: Array, x: Array, l1: float, l2: float, sweeps: int
-) -> None:
+def sweep_least_squares(grams: Array, which: Array, cross: Array, x: Array, sweeps: int) -> None:
     """Coordinate descent on each column n of x, with the Gram matrix ``grams[which[n]]``."""
     threads = min(x.shape[1], 64)
-    penalty = np.float32(l1), np.float32(l2)
     blocks = -(-x.shape[1] // threads)
-    _launch(_least_squares, blocks, threads, grams, which, cross, x, *penalty, sweeps)
+    _launch(_least_squares, blocks, threads, grams, which, cross, x, sweeps)
 
 
-def sweep_newton(
-    levels: Array, models: Array, codes: Array, atoms: Array, floor: np.float32
-) -> None:
-    """Equations 5 and 16 of the piano paper, on each row of ``codes``. ``models`` follows.
+def sweep_newton(levels: Array, codes: Array, atoms: Array, floor: np.float32) -> Array:
+    """Equations 5 and 16 of the piano paper, on each row of ``codes``. Returns the new model.
 
-    ``levels`` is the root of the data, and ``atoms`` the other factor, of which only the non-zero
-    entries are visited.
+    It serves the Hellinger distance alone. ``levels`` is the root of the data, and ``atoms`` the
+    other factor, of which only the non-zero entries are visited.
     """
-    owners, places = np.nonzero(atoms)
+    models, (owners, places) = contiguous(codes @ atoms + floor), np.nonzero(atoms)
     if not owners.size:
-        return
+        return models
     starts = np.zeros_like(owners, shape=len(atoms) + 1, order="C")
     starts[1:] = np.cumsum(np.count_nonzero(atoms, axis=1))
     listed = starts, places.astype(np.int32), atoms[owners, places]
@@ -42,6 +37,7 @@ def sweep_newton(
     threads = 2 if is_simulated() else 32 if levels.shape[1] <= 2048 else MOST_THREADS
     state = levels, models, levels / np.sqrt(models)
     _launch(_newton, len(codes), threads, *state, codes, *listed, floor)
+    return models
 
 
 def _launch(kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
@@ -54,9 +50,7 @@ def _launch(kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
 
 
 @cuda.jit(fastmath=True)
-def _least_squares(
-    grams: Array, which: Array, cross: Array, x: Array, l1: float, l2: float, sweeps: int
-) -> None:
+def _least_squares(grams: Array, which: Array, cross: Array, x: Array, sweeps: int) -> None:
     """A thread has one column. An atom that is all zero keeps its entry, to come back by."""
     n = cuda.grid(1)
     if n >= x.shape[1]:
@@ -64,13 +58,13 @@ def _least_squares(
     gram = grams[which[n]]
     for _ in range(sweeps):
         for j in range(x.shape[0]):
-            if gram[j, j] + l2 > _TINY:
-                goal, x[j, n] = cross[j, n] - l1, _ZERO
+            if gram[j, j] > _TINY:
+                goal, x[j, n] = cross[j, n], _ZERO
                 for k in range(x.shape[0]):
                     goal -= gram[j, k] * x[k, n]
-                value = goal / (gram[j, j] + l2)
+                value = goal / gram[j, j]
                 x[j, n] = value if value > NEGLIGIBLE else _ZERO
-            elif l1 > _ZERO:
+            elif cross[j, n] < _ZERO:
                 x[j, n] = _ZERO
 
 

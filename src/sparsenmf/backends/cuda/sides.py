@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsenmf.backends.cuda.arrays import Array, contiguous, sum_of, to_gpu
+from sparsenmf.backends.cuda.arrays import Array, contiguous, to_gpu
 from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.objectives.weights import Weights
 
@@ -65,23 +65,12 @@ class Side:
                 cut = (None if array is None else array[part] for array in arrays)
                 yield Tile(part if columns is None else columns[part], *cut)
 
-    def energy(self) -> float:
-        """Half the sum of the squared cells."""
-        return sum(sum_of(tile.values.astype(np.float64) ** 2) for tile in self.tiles(1)) / 2
-
     def product(self, rows: Array) -> Array:
         """data' rows, in the type of ``rows``."""
         found = np.zeros_like(rows, shape=(self.count, rows.shape[1]), order="C")
         for tile in self.tiles(rows.shape[1]):
             found[tile.columns] = projected(tile.values, tile.panel(rows))
         return found
-
-
-def both_sides(data: Matrix, weights: Weights | None = None) -> tuple[Side, Side]:
-    """By sample and by feature. Each has its own copy, so that its reads are contiguous."""
-    turn = (lambda matrix: matrix.T.tocsc()) if is_sparse(data) else (lambda matrix: matrix.T)
-    turned = weights and weights._replace(cells=turn(weights.cells))
-    return Side(data, weights), Side(turn(data), turned)
 
 
 def _by_length(data: Matrix, weights: Weights | None) -> Iterator[Tile]:

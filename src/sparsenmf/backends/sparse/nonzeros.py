@@ -4,74 +4,60 @@ They take a factor as *rows*: one for each feature or sample, padded with zeros 
 so that a stored cell costs one contiguous read.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from sparsenmf.backends.cpu.blocks import CACHE_LINE, ROW_PADDING, aligned, for_blocks, scratch
-from sparsenmf.backends.cpu.jit import ZERO, kernel
+from sparsenmf.backends.cpu.blocks import scratch
+from sparsenmf.backends.cpu.cells import column_sums
+from sparsenmf.backends.cpu.jit import kernel
 from sparsenmf.backends.cpu.tiles import prefetch
 from sparsenmf.backends.cpu.vectors import WIDTH, add_product, add_up, load, spread, store
-from sparsenmf.backends.matrices import frozen
+from sparsenmf.objectives.cost import Cost
+from sparsenmf.objectives.maths import ZERO
 
 COLUMN_BLOCK = 1024
-_AHEAD = np.uintp(16)  # how many stored cells ahead to prefetch
+AHEAD = np.uintp(16)  # how many stored cells ahead to prefetch
 _TILE = 64
+
+
+class Stored(NamedTuple):
+    """The stored cells of a block of columns. ``starts`` counts from the block's first cell."""
+
+    starts: np.ndarray
+    indices: np.ndarray
+    values: np.ndarray
+    weights: np.ndarray  # empty if there are none
 
 
 def row_width(rank: int) -> int:
     return -(-rank // WIDTH) * WIDTH
 
 
-def as_rows(factor: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """The rows of a C-contiguous factor, rank x length. ``out`` is an earlier result to reuse."""
-    if out is None:
-        out = aligned((factor.shape[1], row_width(len(factor))))
-        out[:, len(factor) :] = 0
-    _to_rows(factor, out)
-    return out
+def as_rows(factor: np.ndarray, name: str) -> np.ndarray:
+    """The rows of a factor, rank x length, in the named buffer."""
+    rows = scratch(name, (factor.shape[1], row_width(len(factor))))
+    _to_rows(np.ascontiguousarray(factor), rows)
+    return rows
 
 
-def transposed(data: Any) -> Any:
-    """The transpose, again in compressed columns."""
-    return frozen(data.T.tocsc())
+def in_rows(factor: np.ndarray, name: str) -> np.ndarray:
+    """The same for a factor, length x rank, which may have that form already."""
+    is_ready = factor.flags.c_contiguous and factor.shape[1] % WIDTH == 0
+    return factor if is_ready else as_rows(factor.T, name)
 
 
-def stored_range(data: Any, block: slice) -> slice:
-    """Where a block of columns lies among the stored cells."""
-    return slice(data.indptr[block.start], data.indptr[block.stop])
-
-
-def sum_rows(data: Any, block: slice, amounts: np.ndarray, rows: np.ndarray, name: str) -> Any:
-    """For each column of a block, the sum of amount x row over its stored cells."""
-    sums = scratch(name, (block.stop - block.start, rows.shape[1]))
-    amounts = amounts.view()
-    amounts.flags.writeable = False  # one type, so one compilation
-    _sum_rows(data.indptr[block.start : block.stop + 1], data.indices, amounts, rows, sums)
-    return sums
-
-
-def fill_model(data: Any, block: slice, rows: np.ndarray, codes: np.ndarray, out: Any) -> None:
-    """The model at a block's stored cells. ``codes`` has a row for each of the block's columns."""
-    _fill_model(data.indptr[block.start : block.stop + 1], data.indices, rows, codes, out)
-
-
-def product(factor: np.ndarray, data: Any) -> np.ndarray:
-    """``factor @ data``."""
-    rows, out = as_rows(factor), np.empty((len(factor), data.shape[1]), np.float32)
-
-    def work(block: slice) -> None:
-        sums = sum_rows(data, block, data.data[stored_range(data, block)], rows, "sums")
-        from_rows(sums, out, block.start)
-
-    for_blocks(work, data.shape[1], COLUMN_BLOCK)
-    return out
+def model_sum(rows: np.ndarray, codes: np.ndarray) -> float:
+    return float(column_sums(rows)[0] @ column_sums(codes)[0])
 
 
 @kernel
 def _to_rows(factor: np.ndarray, rows: np.ndarray) -> None:
     for first in range(0, len(rows), _TILE):
         tile = rows[first : first + _TILE]
+        if len(factor) < rows.shape[1]:
+            for n in range(len(tile)):
+                store(tile, (n + 1) * rows.shape[1] - WIDTH, spread(ZERO))
         for k in range(len(factor)):
             values = factor[k, first:]
             for n in range(len(tile)):
@@ -90,18 +76,17 @@ def from_rows(rows: np.ndarray, factor: np.ndarray, offset: int) -> None:
 
 
 @kernel
-def _sum_rows(
-    starts: np.ndarray, indices: np.ndarray, amounts: np.ndarray, rows: np.ndarray, out: np.ndarray
-) -> None:
-    width, address = rows.shape[1], np.intp(rows.ctypes.data)
-    indices, last = indices[starts[0] :], np.uintp(amounts.size - 1)
+def sum_rows(stored: Stored, rows: np.ndarray, out: np.ndarray) -> None:
+    """For each column, the sum of value x row over its stored cells."""
+    starts, indices, amounts, _ = stored
+    width, address, last = rows.shape[1], np.intp(rows.ctypes.data), np.uintp(amounts.size - 1)
     for n in range(len(out)):
-        first, end = np.uintp(starts[n] - starts[0]), np.uintp(starts[n + 1] - starts[0])
+        first, end = np.uintp(starts[n]), np.uintp(starts[n + 1])
         for k in range(0, width, 2 * WIDTH):
             second = min(k + WIDTH, width - WIDTH)
             low = high = spread(ZERO)
             for cell in range(first, end):
-                later = address + 4 * width * indices[np.minimum(cell + _AHEAD, last)]
+                later = address + 4 * width * indices[np.minimum(cell + AHEAD, last)]
                 prefetch(later + 4 * k)
                 prefetch(later + 4 * second)
                 amount, row = spread(amounts[cell]), width * indices[cell]
@@ -112,57 +97,74 @@ def _sum_rows(
 
 
 @kernel
-def _fill_model(
-    starts: np.ndarray, indices: np.ndarray, rows: np.ndarray, codes: np.ndarray, out: np.ndarray
+def sum_terms(
+    cost: Cost,
+    floor: np.float32,
+    stored: Stored,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    out: np.ndarray,
+    model: np.ndarray,
 ) -> None:
-    width, address = rows.shape[1], np.intp(rows.ctypes.data)
-    indices, last = indices[starts[0] :], np.uintp(out.size - 1)
-    out[:] = 0
-    for n in range(len(codes)):
-        first, end = np.uintp(starts[n] - starts[0]), np.uintp(starts[n + 1] - starts[0])
-        for k in range(0, width, 2 * WIDTH):
-            second = min(k + WIDTH, width - WIDTH)
-            low = load(codes, n * width + k)
-            high = load(codes, n * width + second) if second > k else spread(ZERO)
-            for cell in range(first, end):
-                later = address + 4 * width * indices[np.minimum(cell + _AHEAD, last)]
-                prefetch(later + 4 * k)
-                prefetch(later + 4 * second)
-                row = width * indices[cell]
-                total = add_product(spread(ZERO), low, load(rows, row + k))
-                out[cell] += add_up(add_product(total, high, load(rows, row + second)))
+    """Each column's numerators, and the model at its stored cells, with one read of each row.
 
-
-@kernel
-def panel_of(indices: np.ndarray, rows: np.ndarray, rank: int, spare: int) -> np.ndarray:
-    """These rows of a factor as rank x cells, with at least ``spare`` columns of zeros after."""
-    panel = np.zeros((rank, -(-(indices.size + spare) // ROW_PADDING) * ROW_PADDING), np.float32)
-    for cell in range(indices.size):
-        later = indices[min(cell + int(_AHEAD), indices.size - 1)]
-        for line in range(0, rows.strides[0], CACHE_LINE):
-            prefetch(np.intp(rows.ctypes.data) + later * rows.strides[0] + line)
-        row = np.uintp(indices[cell])
-        for k in range(rank):
-            panel[k, cell] = rows[row, k]
-    return panel
-
-
-@kernel
-def condensed(
-    indices: np.ndarray, values: np.ndarray, rows: np.ndarray, sums: np.ndarray, is_hellinger: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """One sparse sample as a short dense one: its levels (1 x cells) and its atoms.
-
-    Under KL and Hellinger a zero cell costs just its model value, so all the zeros merge into one
-    cell, which holds the rest of each atom's sum. Dense kernels then give the right results.
+    ``out`` or ``model`` may be empty. Up to two vectors of a row stay in registers.
     """
-    atoms = panel_of(indices, rows, sums.size, 1)
-    levels = np.zeros((1, atoms.shape[1]), np.float32)
-    for cell in range(values.size):
-        levels[0, cell] = np.sqrt(values[cell]) if is_hellinger else values[cell]
-    for k in range(sums.size):
-        seen = ZERO
-        for cell in range(atoms.shape[1]):
-            seen += atoms[k, cell]
-        atoms[k, values.size] = max(sums[k] - seen, ZERO)
-    return levels, atoms
+    starts, indices, values, weights = stored
+    width, address, last = rows.shape[1], np.intp(rows.ctypes.data), np.uintp(values.size - 1)
+    for n in range(len(codes)):
+        at, is_wide = n * width, width > WIDTH
+        code, second_code = load(codes, at), load(codes, at + WIDTH * is_wide)
+        low = high = spread(ZERO)
+        for k in range(2 * WIDTH, width if out.size else 0, WIDTH):
+            store(out, at + k, low)
+        for cell in range(np.uintp(starts[n]), np.uintp(starts[n + 1])):
+            later = address + 4 * width * indices[np.minimum(cell + AHEAD, last)]
+            row = width * indices[cell]
+            prefetch(later)
+            entries = second_entries = load(rows, row)
+            total = add_product(spread(ZERO), code, entries)
+            if is_wide:
+                prefetch(later + 4 * WIDTH)
+                second_entries = load(rows, row + WIDTH)
+                total = add_product(total, second_code, second_entries)
+                for k in range(2 * WIDTH, width, WIDTH):
+                    prefetch(later + 4 * k)
+                    total = add_product(total, load(codes, at + k), load(rows, row + k))
+            z = add_up(total)
+            if model.size:
+                model[cell] = z
+            if out.size:
+                above = cost.terms(values[cell], max(z, floor))[0]
+                amount = spread(above * weights[cell] if weights.size else above)
+                low = add_product(low, amount, entries)
+                high = add_product(high, amount, second_entries)
+                for k in range(2 * WIDTH, width, WIDTH):
+                    store(out, at + k, add_product(load(out, at + k), amount, load(rows, row + k)))
+        if out.size:
+            store(out, at, low)
+            store(out, at + WIDTH * is_wide, high)
+
+
+@kernel
+def overlap(stored: Stored, rows: np.ndarray, codes: np.ndarray) -> float:
+    """The sum of value x model, for float64 factors whose rows need no padding."""
+    total = 0.0
+    for n in range(len(codes)):
+        for cell in range(stored.starts[n], stored.starts[n + 1]):
+            row, model = rows[stored.indices[cell]], 0.0
+            for k in range(row.size):
+                model += row[k] * codes[n, k]
+            total += stored.values[cell] * model
+    return total
+
+
+@kernel
+def gather(cells: np.ndarray, starts: np.ndarray, picks: np.ndarray, out: np.ndarray) -> None:
+    """Copy the stored cells of the picked columns."""
+    filled = 0
+    for column in picks:
+        source, target = cells[starts[column] : starts[column + 1]], out[filled:]
+        for cell in range(source.size):
+            target[cell] = source[cell]
+        filled += source.size

@@ -1,63 +1,36 @@
 """Newton coordinate descent on the dictionary (equation 16), over active frames only."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from sparsenmf.backends.cpu.blocks import CACHE_LINE, ROW_PADDING, map_blocks, padded, scratch
-from sparsenmf.backends.cpu.jit import ONE, ZERO, kernel
+from sparsenmf.backends.cpu.jit import kernel
+from sparsenmf.backends.cpu.newton import newton_step
 from sparsenmf.backends.cpu.tiles import prefetch
-from sparsenmf.backends.cpu.vector_math import logarithm
-from sparsenmf.backends.cuda.arrays import on_gpu
-from sparsenmf.backends.matrices import Matrix, is_sparse
-from sparsenmf.loops.newton import cell_weights, newton_step
-from sparsenmf.loops.scaling import normalize_atoms
+from sparsenmf.objectives.cost import Cost
+from sparsenmf.objectives.maths import ONE, ZERO
 
 _AHEAD = 12  # how many active frames ahead to prefetch
 
 
-def dictionary_sweep(data: Matrix) -> Callable[..., float]:
-    """``sweep_dictionary`` on this data, whether dense, sparse or on the GPU."""
-    if on_gpu(data):
-        from sparsenmf.backends.cuda import hit
-
-        return partial(hit.sweep_dictionary, data)
-    if not is_sparse(data):
-        return partial(sweep_dictionary, data)
-    from sparsenmf.backends.sparse.nonzeros import transposed
-    from sparsenmf.loops import sparse_newton
-
-    return partial(sparse_newton.sweep_dictionary, transposed(data))
-
-
-def sweep_dictionary(
-    data: np.ndarray,
-    dictionary: np.ndarray,
-    activations: np.ndarray,
-    floor: np.float32,
-    is_hellinger: bool,
+def sweep_strips(
+    cost: Cost, floor: np.float32, data: np.ndarray, dictionary: np.ndarray, activations: np.ndarray
 ) -> float:
-    """Equation 16 for each atom in turn, then normalisation. Returns the cost.
+    """Equation 16 for each atom in turn. Returns the cost.
 
     Features are independent, so a strip of them is done at a time and Z is never held whole.
     """
     starts, frames, values = _active_frames(activations)
 
     def sweep_strip(strip: slice) -> float:
-        levels = padded(data[strip].T, "strip")
-        if is_hellinger:
-            np.sqrt(levels, out=levels)
+        levels = padded(cost.level(data[strip].T), "strip")
         atoms = padded(dictionary[strip].T, "strip atoms")
         model = scratch("strip model", levels.shape)
-        _sweep_strip(levels, model, atoms, starts, frames, values, floor, is_hellinger)
+        _sweep_strip(levels, model, atoms, starts, frames, values, floor, cost)
         width = strip.stop - strip.start
         dictionary[strip] = atoms[:, :width].T
-        return _strip_cost(levels, model, width, floor, is_hellinger)
+        return _strip_cost(levels, model, width, floor, cost)
 
-    cost = sum(map_blocks(sweep_strip, len(data), ROW_PADDING))
-    normalize_atoms(dictionary, activations)
-    return cost
+    return sum(map_blocks(sweep_strip, len(data), ROW_PADDING))
 
 
 @kernel
@@ -88,7 +61,7 @@ def _sweep_strip(
     frames: np.ndarray,
     values: np.ndarray,
     floor: np.float32,
-    is_hellinger: bool,
+    cost: Cost,
 ) -> None:
     width = atoms.shape[1]
     gradient, curvature = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -103,14 +76,12 @@ def _sweep_strip(
             _fetch_ahead(model, frames, entry)
             n, x = frames[entry], values[entry]
             for m in range(width):
-                r, h = cell_weights(levels[n, m], max(model[n, m], floor), is_hellinger)
+                r, h = cost.newton_terms(levels[n, m], max(model[n, m], floor))
                 gradient[m] += x * (ONE - r)
                 curvature[m] += x * x * h
         for m in range(width):
             used = gradient[m] != 0
-            change[m] = (
-                newton_step(atoms[k, m], gradient[m], curvature[m], is_hellinger) if used else ZERO
-            )
+            change[m] = newton_step(atoms[k, m], gradient[m], curvature[m], cost) if used else ZERO
             atoms[k, m] += change[m]
         _spread(model, change, frames, values, starts[k], starts[k + 1])
 
@@ -143,16 +114,12 @@ def _fetch_ahead(strip: np.ndarray, frames: np.ndarray, entry: int) -> None:
 
 @kernel
 def _strip_cost(
-    levels: np.ndarray, model: np.ndarray, width: int, floor: np.float32, is_hellinger: bool
+    levels: np.ndarray, model: np.ndarray, width: int, floor: np.float32, cost: Cost
 ) -> float:
     total = 0.0
     for n in range(len(levels)):
-        cost = ZERO
+        row = ZERO
         for m in range(width):
-            level, cell = levels[n, m], max(model[n, m], floor)
-            if is_hellinger:
-                cost += (level - np.sqrt(cell)) * (level - np.sqrt(cell))
-            else:
-                cost += level * logarithm(level / cell) + (cell - level)
-        total += float(cost)
+            row += cost.level_value(levels[n, m], max(model[n, m], floor))
+        total += float(row)
     return total
