@@ -1,10 +1,7 @@
 # Classify digits by their NMF features: docs/methods.md.
 
-from sparsenmf.experiments.digits.plan import CELL, SETTING
 
-DIGITS = RUN.experiments["digits"]
-DIGITS_CELL = f"digits/{{solver}}/{{cell,{CELL}}}"
-DIGITS_TIMED = f"digits/{{solver}}/timed-{{setting,{SETTING}}}"
+include: "digits_files.smk"
 
 
 rule digits_images:
@@ -20,7 +17,7 @@ rule digits_images:
     resources:
         **needs(mb=(1000 + 20 * size_mb(DIGITS.source), 0), time=(10, 0.1)),
     params:
-        source=lambda w: DIGITS.source,
+        source=digits_source,
         settings=settings(edition=DIGITS.edition),
     shell:
         "sparsenmf-job experiments.digits.draws:store_images --source {params.source:q} "
@@ -62,10 +59,10 @@ rule digits_factorize:
     conda:
         ENVIRONMENT
     resources:
-        **needs((400, 10), (5, 0.1), lambda w: DIGITS.effort(DIGITS.locate(w)[1])),
+        **needs((400, 10), (5, 0.1), digits_fit_effort),
         gpu=gpus_for,
     params:
-        settings=lambda w: solver_settings(DIGITS, w, gpus_for(w), **DIGITS.size(*DIGITS.locate(w))),
+        settings=digits_fit_settings,
     shell:
         "sparsenmf-job experiments.digits.solving:factorize_runs --images {input.images:q} "
         "--splits {input.splits:q} --factors {output.factors:q} --settings {params.settings:q} "
@@ -88,7 +85,7 @@ rule digits_problem:
     resources:
         **needs(),
     params:
-        settings=lambda w: settings(run=int(w.part), rank=DIGITS.rank(w.per_digit)),
+        settings=digits_problem_settings,
     shell:
         "sparsenmf-job experiments.digits.external:export --images {input.images:q} "
         "--splits {input.splits:q} --problem {output.problem:q} --settings {params.settings:q} "
@@ -98,7 +95,7 @@ rule digits_problem:
 rule digits_answers:
     """Check a program's factors for every run of one cell, and store them."""
     input:
-        files=lambda w: cell_answers(DIGITS, w),
+        files=digits_answer_files,
     output:
         factors=f"{{tree}}/{DIGITS_CELL}/factors.npz",
     log:
@@ -110,7 +107,7 @@ rule digits_answers:
     resources:
         **needs(mb=(300, 1)),
     params:
-        settings=lambda w: settings(solver=w.solver, single=False),
+        settings=digits_answer_settings,
     shell:
         "sparsenmf-job pipeline.exchange:store_answers --files {input.files:q} "
         "--factors {output.factors:q} --settings {params.settings:q} &> {log:q}"
@@ -131,7 +128,7 @@ rule digits_classify:
     resources:
         **needs(),
     params:
-        settings=lambda w: settings(**stage(DIGITS, w, "errors")),
+        settings=digits_classify_settings,
     shell:
         "sparsenmf-job experiments.digits.scoring:classify --images {input.images:q} "
         "--splits {input.splits:q} --factors {input.factors:q} --errors {output.errors:q} "
@@ -174,9 +171,9 @@ rule digits_time:
         ENVIRONMENT
     threads: all_cores
     resources:
-        **needs((400, 10), (5, 0.1), lambda w: DIGITS.effort(DIGITS.timed[w.solver, w.setting][0])),
+        **needs((400, 10), (5, 0.1), digits_timing_effort),
     params:
-        settings=lambda w: settings(**DIGITS.timing(w.solver, w.setting)),
+        settings=digits_timing_settings,
     shell:
         "sparsenmf-job experiments.digits.solving:time_runs --images {input.images:q} "
         "--splits {input.splits:q} --timings {output.timings:q} --threads 1 "
@@ -186,9 +183,7 @@ rule digits_time:
 rule digits_answer_times:
     """The times that a program reported, in the place of timed runs."""
     input:
-        factors=lambda w: [
-            RUN.base.file(cell, "factors") for cell in DIGITS.timed[w.solver, w.setting]
-        ],
+        factors=digits_timed_factors,
     output:
         timings=f"{BASE}/{DIGITS_TIMED}/timings.npz",
     log:
@@ -231,7 +226,7 @@ rule digits_classify_trace:
 rule digits_runs:
     """Every run's error, for the run or for its variants."""
     input:
-        errors=lambda w: files_of(measured_rows(DIGITS, w.name)),
+        errors=digits_error_files,
     output:
         table=f"{OUT}/measurements/{{name,(sensitivity_)?digits_runs}}.tsv",
     log:
@@ -241,7 +236,7 @@ rule digits_runs:
     resources:
         **needs(),
     params:
-        settings=lambda w: settings(cells=labels_of(measured_rows(DIGITS, w.name))),
+        settings=digits_error_labels,
     shell:
         "sparsenmf-job experiments.digits.collect:collect_runs --errors {input.errors:q} "
         "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
@@ -250,10 +245,7 @@ rule digits_runs:
 rule digits_timings:
     """The digit solvers' times."""
     input:
-        timings=[
-            f"{BASE}/digits/{solver}/timed-{setting}/timings.npz"
-            for solver, setting in DIGITS.timed
-        ],
+        timings=digits_timed_files(DIGITS.timed, "timings.npz"),
     output:
         table=f"{OUT}/measurements/digits_timings.tsv",
     log:
@@ -263,9 +255,7 @@ rule digits_timings:
     resources:
         **needs(),
     params:
-        settings=settings(
-            cells=[[cell._asdict() for cell in cells] for cells in DIGITS.timed.values()]
-        ),
+        settings=digits_timed_labels(DIGITS.timed),
     shell:
         "sparsenmf-job experiments.digits.collect:collect_timings --timings {input.timings:q} "
         "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
@@ -274,14 +264,8 @@ rule digits_timings:
 rule digits_traces:
     """Squared error and test error against time."""
     input:
-        timings=[
-            f"{BASE}/digits/{solver}/timed-{setting}/timings.npz"
-            for solver, setting in DIGITS.traced
-        ],
-        errors=[
-            f"{BASE}/digits/{solver}/timed-{setting}/errors.npz"
-            for solver, setting in DIGITS.traced
-        ],
+        timings=digits_timed_files(DIGITS.traced, "timings.npz"),
+        errors=digits_timed_files(DIGITS.traced, "errors.npz"),
     output:
         table=f"{OUT}/measurements/digits_traces.tsv",
     log:
@@ -291,9 +275,7 @@ rule digits_traces:
     resources:
         **needs(),
     params:
-        settings=settings(
-            cells=[[cell._asdict() for cell in cells] for cells in DIGITS.traced.values()]
-        ),
+        settings=digits_timed_labels(DIGITS.traced),
     shell:
         "sparsenmf-job experiments.digits.collect:collect_traces --timings {input.timings:q} "
         "--errors {input.errors:q} --table {output.table:q} --settings {params.settings:q} "
