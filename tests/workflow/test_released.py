@@ -41,12 +41,6 @@ def test_every_rule_name_is_still_known(fresh):
     assert set((RELEASED / "rules.txt").read_text().split()) <= known
 
 
-def test_a_retired_rule_name_forces_the_jobs_that_took_its_place(done):
-    done.configure({"beyond": {"piano": {"seeds": [0], "atoms": 16, "candidates": []}}})
-    jobs = done.planned("--forcerun", "beyond_piano_factorize")
-    assert jobs["piano_factorize"] == {"variants/original/piano/hit/joint-16/seed-0/factors.npz"}
-
-
 def test_a_released_results_folder_is_made_again_under_the_same_paths(fresh):
     unpack(fresh.root)  # with the released example of a solver rule, too
     output = fresh.run("--dry-run", config="released/old.yaml")

@@ -2,35 +2,26 @@
 #
 # The run goes on past a failed job that has the wildcard `paper` (pipeline/failures.py).
 
-from sparsenmf.experiments.compare.cells import CELL as CONTEST_CELL
-from sparsenmf.experiments.compare.metrics import metric_names
 
-COMPARE = RUN.experiments["compare"]
-RACED = f"{{tree}}/{{paper,compare}}/{{solver}}/{{cell,{CONTEST_CELL}}}"
-PROBLEMS = f"{COMPARE.out}/problems/{{dataset,{any_of(COMPARE.datasets)}}}"
-COMPARE_LOGS = f"{BASE}/logs/compare"
-CELL_OF = lambda w: COMPARE.parse_cell(w.solver, w.cell)
-DATASET_OF = lambda w: COMPARE.stored(CELL_OF(w).dataset)
-# For `snakemake --report`, which shows each result in one format.
-IN_REPORT = lambda path: report(path, category="Compare") if path[-3:] in ("png", "tsv") else path
+include: "compare_functions.smk"
 
 
 rule compare_dataset:
     """Read one data set, with its labels or true atoms."""
     input:
-        lambda w: COMPARE.downloads(w.dataset),
+        dataset_downloads,
     output:
-        dataset=f"{PROBLEMS}/dataset.npz",
+        dataset=f"{CONTEST_PROBLEMS}/dataset.npz",
     log:
         f"{COMPARE_LOGS}/problems/{{dataset}}/read.log",
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w, attempt: attempt * ceil(600 + 30 * size_mb(COMPARE.files(w.dataset))),
+        mem_mb=dataset_memory,
         runtime=20,
     params:
-        files=lambda w: COMPARE.files(w.dataset),
-        settings=lambda w: settings(**COMPARE.reading(w.dataset)),
+        files=dataset_files,
+        settings=dataset_settings,
     shell:
         "sparsenmf-job experiments.compare.sources:store --files {params.files:q} "
         "--dataset {output.dataset:q} --settings {params.settings:q} &> {log:q}"
@@ -39,8 +30,8 @@ rule compare_dataset:
 rule compare_race:
     """One solver file from several starts, each until the budget is spent."""
     input:
-        dataset=DATASET_OF,
-        choice=lambda w: COMPARE.choice_for(CELL_OF(w)),
+        dataset=contest_dataset,
+        choice=tuned_choice,
     output:
         factors=f"{RACED}/factors.npz",
     log:
@@ -49,12 +40,12 @@ rule compare_race:
         solver=FILE_METHODS,
     conda:
         ENVIRONMENT
-    threads: all_cores if COMPARE.settings["alone"] else 1
+    threads: race_threads
     resources:
         mem_mb=memory(1500, 10),
-        runtime=lambda w, attempt: attempt * COMPARE.minutes(CELL_OF(w)),
+        runtime=race_minutes,
     params:
-        settings=lambda w: solver_settings(COMPARE, w, **COMPARE.race(CELL_OF(w))),
+        settings=race_settings,
     shell:
         "sparsenmf-job experiments.compare.solving:race_seeds --dataset {input.dataset:q} "
         "--choice {input.choice:q} --factors {output.factors:q} --settings {params.settings:q} "
@@ -66,7 +57,7 @@ rule compare_data:
     input:
         dataset=rules.compare_dataset.output.dataset,
     output:
-        data=f"{PROBLEMS}/{PROBLEM_FILES[0]}",
+        data=CONTEST_DATA,
     log:
         f"{COMPARE_LOGS}/problems/{{dataset}}/export.log",
     conda:
@@ -83,7 +74,7 @@ rule compare_start:
     input:
         dataset=rules.compare_dataset.output.dataset,
     output:
-        start=[f"{PROBLEMS}/rank-{{rank}}/seed-{{seed}}/{file}" for file in PROBLEM_FILES[1:]],
+        start=CONTEST_START,
     log:
         f"{COMPARE_LOGS}/problems/{{dataset}}/rank-{{rank}}/seed-{{seed}}.log",
     conda:
@@ -91,7 +82,7 @@ rule compare_start:
     resources:
         **needs(mb=(300, 4)),
     params:
-        settings=lambda w: settings(rank=int(w.rank), seed=int(w.seed)),
+        settings=contest_start_settings,
     shell:
         "sparsenmf-job experiments.compare.external:export_start --dataset {input.dataset:q} "
         "--start {output.start:q} --settings {params.settings:q} &> {log:q}"
@@ -100,8 +91,8 @@ rule compare_start:
 rule compare_answers:
     """Check a program's factors from several starts, and store them."""
     input:
-        dataset=DATASET_OF,
-        files=lambda w: answers_of(COMPARE, w),
+        dataset=contest_dataset,
+        files=contest_answer_files,
     output:
         factors=f"{RACED}/factors.npz",
     log:
@@ -113,7 +104,7 @@ rule compare_answers:
     resources:
         **needs(mb=(400, 5)),
     params:
-        settings=lambda w: settings(**COMPARE.race(CELL_OF(w))),
+        settings=contest_answer_settings,
     shell:
         "sparsenmf-job experiments.compare.external:store_answers --dataset {input.dataset:q} "
         "--files {input.files:q} --factors {output.factors:q} --settings {params.settings:q} "
@@ -123,7 +114,7 @@ rule compare_answers:
 rule compare_score:
     """Every metric, from the factors."""
     input:
-        dataset=DATASET_OF,
+        dataset=contest_dataset,
         factors="{tree}/compare/{solver}/{cell}/factors.npz",
     output:
         scores=f"{{tree}}/compare/{{solver}}/{{cell,{CONTEST_CELL}}}/scores.npz",
@@ -134,7 +125,7 @@ rule compare_score:
     resources:
         **needs((500, 6), (5, 0.1)),
     params:
-        settings=lambda w: settings(cell=CELL_OF(w).labels, metrics=metric_names()),
+        settings=contest_score_settings,
     shell:
         "sparsenmf-job experiments.compare.scoring:score --dataset {input.dataset:q} "
         "--factors {input.factors:q} --scores {output.scores:q} --settings {params.settings:q} "
@@ -144,7 +135,7 @@ rule compare_score:
 rule compare_choose:
     """The best point of a solver's grid on one problem."""
     input:
-        scores=lambda w: COMPARE.tuning_scores(w.solver, w.dataset, int(w.rank)),
+        scores=tuning_scores,
     output:
         choice=COMPARE.choice("{solver}", "{dataset,[^/]+}", "{rank,[0-9]+}"),
     log:
@@ -154,7 +145,7 @@ rule compare_choose:
     resources:
         **needs(mb=(300, 0)),
     params:
-        settings=lambda w: settings(**COMPARE.choosing(w.solver, w.dataset)),
+        settings=tuning_settings,
     shell:
         "sparsenmf-job experiments.compare.tuning:choose --scores {input.scores:q} "
         "--choice {output.choice:q} --settings {params.settings:q} &> {log:q}"
@@ -163,9 +154,9 @@ rule compare_choose:
 rule compare_tables:
     """The leaderboard and the paired tests, as TSV and LaTeX."""
     input:
-        results=lambda w: COMPARE.results(),
+        results=contest_results,
     output:
-        files=list(map(IN_REPORT, COMPARE.table_files)),
+        files=in_contest_report(COMPARE.table_files),
     log:
         f"{COMPARE_LOGS}/tables.log",
     conda:
@@ -173,7 +164,7 @@ rule compare_tables:
     resources:
         **needs((400, 0), (10, 0)),
     params:
-        settings=lambda w: settings(plan=COMPARE.contest()),
+        settings=contest_settings,
     shell:
         "sparsenmf-job experiments.compare.reporting:tabulate --results {input.results:q} "
         "--files {output.files:q} --settings {params.settings:q} &> {log:q}"
@@ -182,10 +173,10 @@ rule compare_tables:
 rule compare_figures:
     """The profile, the curves, the atoms and the grids, as PNG and PDF."""
     input:
-        results=lambda w: COMPARE.results(),
-        datasets=list(map(COMPARE.stored, COMPARE.datasets)),
+        results=contest_results,
+        datasets=contest_datasets,
     output:
-        files=list(map(IN_REPORT, COMPARE.figure_files)),
+        files=in_contest_report(COMPARE.figure_files),
     log:
         f"{COMPARE_LOGS}/figures.log",
     conda:
@@ -193,7 +184,7 @@ rule compare_figures:
     resources:
         **needs((1000, 0), (15, 0)),
     params:
-        settings=lambda w: settings(plan=COMPARE.contest()),
+        settings=contest_settings,
     shell:
         "sparsenmf-job experiments.compare.reporting:draw --results {input.results:q} "
         "--datasets {input.datasets:q} --files {output.files:q} --settings {params.settings:q} "
@@ -203,7 +194,7 @@ rule compare_figures:
 rule compare_record:
     """The contest's settings, data checksums, package versions, commit and machine."""
     input:
-        lambda w: COMPARE.results(),
+        contest_results,
     output:
         record=f"{COMPARE.out}/run.json",
     log:
@@ -213,8 +204,8 @@ rule compare_record:
     resources:
         **needs((300, 0), (10, 0)),
     params:
-        own=lambda w: COMPARE.own_files(),
-        settings=lambda w: settings(plan={"contest": COMPARE.contest()}, data=COMPARE.checksums()),
+        own=own_dataset_files,
+        settings=contest_record_settings,
     shell:
         "sparsenmf-job pipeline.provenance:record --own {params.own:q} --record {output.record:q} "
         "--settings {params.settings:q} &> {log:q}"
@@ -223,13 +214,9 @@ rule compare_record:
 rule compare_page:
     """The page, and the lines that a run ends with."""
     input:
-        results=lambda w: COMPARE.results(),
-        sources=[
-            *rules.compare_record.output,
-            *(file for file in COMPARE.table_files if file.endswith(".tsv")),
-            *(file for file in COMPARE.figure_files if file.endswith(".png")),
-        ],
-        templates=COMPARE.template_files(),
+        results=contest_results,
+        sources=contest_page_sources,
+        templates=contest_templates,
     output:
         files=[f"{COMPARE.out}/report.html", f"{COMPARE.out}/headline.txt"],
     log:

@@ -1,40 +1,29 @@
 # Transcribe piano by NMF: docs/methods.md.
 #
 # Recordings are params, since Snakemake would read a {x} in a user's file name as a wildcard.
-# `made` lists them as input too where rules make them.
-
-from sparsenmf.experiments.piano.plan import CELL
-
-PIANO = RUN.experiments["piano"]
-PIANO_CELL = f"piano/{{solver}}/{{cell,{CELL}}}"
-PIECES = PIANO.recordings.pieces
-NOTES = PIANO.recordings.isolated
-UNALTERED = any_of(PIANO.setups.keys() - PIANO.versions.keys())
-PIECE_AUDIO = lambda w: PIANO.sources[w.tree].pieces[w.piece].audio
-PIANO_MATRIX = lambda w: f"{PIANO.matrix_tree(PIANO.setups[w.tree])}/piano/matrix.npz"
-PIANO_TRUTH = lambda w: f"{PIANO.matrix_tree(PIANO.setups[w.tree])}/piano/truth.npz"
-PIANO_EFFORT = lambda w: PIANO.effort(*PIANO.locate(w))
+# Where rules make the recordings, a `made_` function lists them as input too.
 
 
+include: "piano_functions.smk"
 include: "piano_sources.smk"
 
 
 rule piano_spectrogram:
     """The ERBT of one piece."""
     input:
-        lambda w: PIANO.made([PIECE_AUDIO(w)]),
+        made_piece_audio,
     output:
         spectrogram="{tree}/piano/pieces/{piece}.npz",
     log:
         "{tree}/logs/piano/pieces/{piece}.log",
     wildcard_constraints:
-        piece=any_of({piece for each in PIANO.sources.values() for piece in each.pieces}),
+        piece=any_of(PIANO.every_piece),
     conda:
         ENVIRONMENT
     resources:
         **needs((500 + 3 * PIANO.largest_own_mb, 3), (3 + PIANO.largest_own_mb / 10, 0.1)),
     params:
-        audio=PIECE_AUDIO,
+        audio=piece_audio,
         settings=settings(seconds=PIANO.settings["seconds"]),
     shell:
         "sparsenmf-job experiments.piano.spectrograms:transform --audio {params.audio:q} "
@@ -44,23 +33,19 @@ rule piano_spectrogram:
 rule piano_matrix:
     """Join the pieces into one matrix."""
     input:
-        spectrograms=lambda w: expand(
-            rules.piano_spectrogram.output.spectrogram,
-            tree=PIANO.source_tree(w.tree),
-            piece=PIANO.pieces(PIANO.setups[w.tree]),
-        ),
+        spectrograms=piano_spectrograms,
     output:
         matrix="{tree}/piano/matrix.npz",
     log:
         "{tree}/logs/piano/matrix.log",
     wildcard_constraints:
-        tree=UNALTERED,
+        tree=UNALTERED_TREES,
     conda:
         ENVIRONMENT
     resources:
         **needs(mb=(200, 4)),
     params:
-        settings=lambda w: settings(pieces=PIANO.names(w.tree)),
+        settings=piano_matrix_settings,
     shell:
         "sparsenmf-job experiments.piano.spectrograms:join --spectrograms {input.spectrograms:q} "
         "--matrix {output.matrix:q} --settings {params.settings:q} &> {log:q}"
@@ -69,20 +54,20 @@ rule piano_matrix:
 rule piano_truth:
     """The true notes, and their roll on the matrix's frames."""
     input:
-        lambda w: PIANO.made(PIANO.files(w.tree, "labels")),
+        made_piano_labels,
         matrix=rules.piano_matrix.output.matrix,
     output:
         truth="{tree}/piano/truth.npz",
     log:
         "{tree}/logs/piano/truth.log",
     wildcard_constraints:
-        tree=UNALTERED,
+        tree=UNALTERED_TREES,
     conda:
         ENVIRONMENT
     resources:
         **needs(mb=(300, 3)),
     params:
-        labels=lambda w: PIANO.files(w.tree, "labels"),
+        labels=piano_labels,
     shell:
         "sparsenmf-job experiments.piano.truth:read_truth --matrix {input.matrix:q} "
         "--labels {params.labels:q} --truth {output.truth:q} &> {log:q}"
@@ -91,7 +76,7 @@ rule piano_truth:
 rule piano_isolated:
     """One atom a key, from recordings of single notes."""
     input:
-        PIANO.made(file for note in NOTES.values() for file in note),
+        made_isolated_notes,
     output:
         isolated=f"{BASE}/piano/isolated.npz",
     log:
@@ -99,10 +84,10 @@ rule piano_isolated:
     conda:
         ENVIRONMENT
     resources:
-        **needs((500 + 3 * size_mb(note.audio for note in NOTES.values()), 3), (10, 0.1)),
+        **needs((500 + 3 * ISOLATED_MB, 3), (10, 0.1)),
     params:
-        audio=lambda w: [note.audio for note in NOTES.values()],
-        labels=lambda w: [note.labels for note in NOTES.values()],
+        audio=isolated_audio,
+        labels=isolated_labels,
     shell:
         "sparsenmf-job experiments.piano.truth:learn_isolated --audio {params.audio:q} "
         "--labels {params.labels:q} --isolated {output.isolated:q} &> {log:q}"
@@ -111,21 +96,21 @@ rule piano_isolated:
 rule piano_factorize:
     """One dictionary for all pieces, or one for each."""
     input:
-        matrix=PIANO_MATRIX,
+        matrix=piano_matrix_file,
     output:
         factors=f"{{tree}}/{PIANO_CELL}/factors.npz",
     log:
         "{tree}/logs/piano/{solver}/{cell}/factorize.log",
     wildcard_constraints:
-        solver=any_of({*RUN.methods.names(rules=False)} - {*PIANO.supervised}),
+        solver=PIANO_LEARNERS,
     priority: 1  # the longest jobs start first
     conda:
         ENVIRONMENT
     resources:
-        **needs((500, 12), (5, 0.1), PIANO_EFFORT),
+        **needs((500, 12), (5, 0.1), piano_effort),
         gpu=gpus_for,
     params:
-        settings=lambda w: solver_settings(PIANO, w, gpus_for(w), **PIANO.locate(w)[1].problem),
+        settings=piano_fit_settings,
     shell:
         "sparsenmf-job experiments.piano.solving:learn --matrix {input.matrix:q} "
         "--factors {output.factors:q} --settings {params.settings:q} &> {log:q}"
@@ -134,7 +119,7 @@ rule piano_factorize:
 rule piano_supervised:
     """The isolated notes' dictionary, in the place of a learnt one."""
     input:
-        matrix=PIANO_MATRIX,
+        matrix=piano_matrix_file,
         isolated=rules.piano_isolated.output.isolated,
     output:
         factors=f"{{tree}}/{PIANO_CELL}/factors.npz",
@@ -156,7 +141,7 @@ rule piano_problem:
     input:
         matrix=rules.piano_matrix.output.matrix,
     output:
-        problem=[f"{{tree}}/piano/problems/{{cell}}/part-{{part}}/{file}" for file in PROBLEM_FILES],
+        problem=PIANO_PROBLEM,
     log:
         "{tree}/logs/piano/problems/{cell}/part-{part}.log",
     conda:
@@ -164,7 +149,7 @@ rule piano_problem:
     resources:
         **needs(mb=(300, 4)),
     params:
-        settings=lambda w: settings(**PIANO.parse_cell("", w.cell).problem, part=int(w.part)),
+        settings=piano_problem_settings,
     shell:
         "sparsenmf-job experiments.piano.external:export --matrix {input.matrix:q} "
         "--problem {output.problem:q} --settings {params.settings:q} &> {log:q}"
@@ -173,7 +158,7 @@ rule piano_problem:
 rule piano_answers:
     """Check a program's factors for every part of one cell, and store them."""
     input:
-        files=lambda w: cell_answers(PIANO, w),
+        files=piano_answer_files,
     output:
         factors=f"{{tree}}/{PIANO_CELL}/factors.npz",
     log:
@@ -185,7 +170,7 @@ rule piano_answers:
     resources:
         **needs(mb=(300, 5)),
     params:
-        settings=lambda w: settings(solver=w.solver, single=PIANO.locate(w)[1].scope == "joint"),
+        settings=piano_answer_settings,
     shell:
         "sparsenmf-job pipeline.exchange:store_answers --files {input.files:q} "
         "--factors {output.factors:q} --settings {params.settings:q} &> {log:q}"
@@ -194,7 +179,7 @@ rule piano_answers:
 rule piano_refit:
     """Refit the activations to the dictionary, in the same way for every solver."""
     input:
-        matrix=PIANO_MATRIX,
+        matrix=piano_matrix_file,
         factors=earlier(PIANO, rules.piano_factorize.output.factors),
     output:
         refit=f"{{tree}}/{PIANO_CELL}/refit.npz",
@@ -203,12 +188,10 @@ rule piano_refit:
     conda:
         ENVIRONMENT
     resources:
-        **needs((400, 8), (5, 0.05), PIANO_EFFORT),
+        **needs((400, 8), (5, 0.05), piano_effort),
         gpu=GPUS,
     params:
-        settings=lambda w: settings(
-            options=on_device(stage(PIANO, w, "refit"), GPUS), scope=PIANO.locate(w)[1].scope
-        ),
+        settings=piano_refit_settings,
     shell:
         "sparsenmf-job experiments.piano.solving:refit --matrix {input.matrix:q} "
         "--factors {input.factors:q} --refit {output.refit:q} --settings {params.settings:q} "
@@ -220,7 +203,7 @@ rule piano_label:
     input:
         factors=earlier(PIANO, rules.piano_factorize.output.factors),
         refit=earlier(PIANO, rules.piano_refit.output.refit),
-        truth=PIANO_TRUTH,
+        truth=piano_truth_file,
     output:
         pitches=f"{{tree}}/{PIANO_CELL}/pitches.npz",
     log:
@@ -230,7 +213,7 @@ rule piano_label:
     resources:
         **needs(),
     params:
-        settings=lambda w: settings(**stage(PIANO, w, "pitches"), scope=PIANO.locate(w)[1].scope),
+        settings=piano_label_settings,
     shell:
         "sparsenmf-job experiments.piano.labelling:label --factors {input.factors:q} "
         "--refit {input.refit:q} --truth {input.truth:q} --pitches {output.pitches:q} "
@@ -243,7 +226,7 @@ rule piano_score:
         factors=earlier(PIANO, rules.piano_factorize.output.factors),
         refit=earlier(PIANO, rules.piano_refit.output.refit),
         pitches=earlier(PIANO, rules.piano_label.output.pitches),
-        truth=PIANO_TRUTH,
+        truth=piano_truth_file,
     output:
         counts=f"{{tree}}/{PIANO_CELL}/counts.npz",
     log:
@@ -253,7 +236,7 @@ rule piano_score:
     resources:
         **needs(),
     params:
-        settings=lambda w: settings(**stage(PIANO, w, "counts"), scope=PIANO.locate(w)[1].scope),
+        settings=piano_score_settings,
     shell:
         "sparsenmf-job experiments.piano.scoring:score "
         "--cell {input.factors:q} {input.refit:q} {input.pitches:q} --truth {input.truth:q} "
@@ -274,7 +257,7 @@ rule piano_time:
     resources:
         **needs((500, 3), (10, 0.05)),
     params:
-        settings=lambda w: settings(**PIANO.timing(w.solver)),
+        settings=piano_time_settings,
     shell:
         "sparsenmf-job experiments.piano.solving:time_runs --matrix {input.matrix:q} "
         "--timings {output.timings:q} --threads 1 --settings {params.settings:q} &> {log:q}"
@@ -283,7 +266,7 @@ rule piano_time:
 rule piano_counts:
     """Every piece's counts at every threshold, for the run or for its variants."""
     input:
-        counts=lambda w: files_of(measured_rows(PIANO, w.name)),
+        counts=piano_count_files,
     output:
         table=f"{OUT}/measurements/{{name,(sensitivity_)?piano_counts}}.tsv",
     log:
@@ -293,7 +276,7 @@ rule piano_counts:
     resources:
         **needs((300, 40), (2, 0.1)),
     params:
-        settings=lambda w: settings(cells=labels_of(measured_rows(PIANO, w.name))),
+        settings=piano_count_settings,
     shell:
         "sparsenmf-job experiments.piano.collect:collect_counts --counts {input.counts:q} "
         "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
@@ -312,9 +295,7 @@ rule piano_timings:
     resources:
         **needs(),
     params:
-        settings=settings(
-            cells=[{"solver": name, "cost_name": PIANO.cost_name(name)} for name in PIANO.timed]
-        ),
+        settings=piano_timings_settings,
     shell:
         "sparsenmf-job experiments.piano.collect:collect_timings --timings {input.timings:q} "
         "--table {output.table:q} --settings {params.settings:q} &> {log:q}"
@@ -323,9 +304,7 @@ rule piano_timings:
 rule piano_example:
     """One cell's atoms, salience and truth, for the pictures."""
     input:
-        cell=lambda w: [
-            RUN.base.file(PIANO.example, name) for name in ("factors", "refit", "pitches")
-        ],
+        cell=piano_example_files,
         truth=f"{BASE}/piano/truth.npz",
     output:
         example=f"{OUT}/measurements/piano_example.npz",
@@ -336,11 +315,7 @@ rule piano_example:
     resources:
         **needs(),
     params:
-        settings=lambda w: settings(
-            solver=PIANO.example.solver,
-            scope=PIANO.example.scope,
-            maximum=PIANO.settings["sweep"]["maximum"],
-        ),
+        settings=piano_example_settings,
     shell:
         "sparsenmf-job experiments.piano.scoring:show_first_piece --cell {input.cell:q} "
         "--truth {input.truth:q} --example {output.example:q} --settings {params.settings:q} "
@@ -365,6 +340,7 @@ rule synthetic_recovery:
         "--example {output.example:q} --settings {params.settings:q} &> {log:q}"
 
 
+include: "piano_beyond_functions.smk"
 include: "piano_beyond.smk"
 include: "piano_notes.smk"
 include: "piano_replicate.smk"

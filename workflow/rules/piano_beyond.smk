@@ -4,7 +4,8 @@
 rule beyond_piano_version:
     """The matrix and truth of one altered version of the recordings."""
     input:
-        lambda w: PIANO.made(PIANO.files(w.tree, "audio") + PIANO.files(w.tree, "labels")),
+        made_piano_audio,
+        made_piano_labels,
     output:
         matrix="{tree}/piano/matrix.npz",
         truth="{tree}/piano/truth.npz",
@@ -17,13 +18,9 @@ rule beyond_piano_version:
     resources:
         **needs((1000, 2), (10, 0.1)),
     params:
-        audio=lambda w: PIANO.files(w.tree, "audio"),
-        labels=lambda w: PIANO.files(w.tree, "labels"),
-        settings=lambda w: settings(
-            pieces=PIANO.names(w.tree),
-            seconds=PIANO.settings["seconds"],
-            version=PIANO.versions[w.tree],
-        ),
+        audio=piano_audio,
+        labels=piano_labels,
+        settings=piano_version_settings,
     shell:
         "sparsenmf-job experiments.piano.beyond.altering:alter --audio {params.audio:q} "
         "--labels {params.labels:q} --matrix {output.matrix:q} --truth {output.truth:q} "
@@ -33,7 +30,7 @@ rule beyond_piano_version:
 rule beyond_piano_self_train:
     """The salience of the self-trained atoms, or of the method with one step left out."""
     input:
-        matrix=PIANO_MATRIX,
+        matrix=piano_matrix_file,
     output:
         salience="{tree}/beyond/self_trained/{learner,[a-z_]+}/seed-{seed,[0-9]+}/salience.npz",
     log:
@@ -43,7 +40,7 @@ rule beyond_piano_self_train:
     resources:
         **needs((500, 10), (5, 0.1)),
     params:
-        settings=lambda w: settings(learner=w.learner, seed=int(w.seed)),
+        settings=self_training_settings,
     shell:
         "sparsenmf-job experiments.piano.beyond.learning:self_train --matrix {input.matrix:q} "
         "--salience {output.salience:q} --settings {params.settings:q} &> {log:q}"
@@ -52,11 +49,11 @@ rule beyond_piano_self_train:
 rule beyond_piano_solver:
     """The salience of a solver's cell."""
     input:
-        matrix=PIANO_MATRIX,
+        matrix=piano_matrix_file,
         factors=earlier(PIANO, rules.piano_factorize.output.factors),
         refit=earlier(PIANO, rules.piano_refit.output.refit),
         pitches=earlier(PIANO, rules.piano_label.output.pitches),
-        truth=PIANO_TRUTH,
+        truth=piano_truth_file,
     output:
         salience=f"{{tree}}/{PIANO_CELL}/salience.npz",
     log:
@@ -75,7 +72,7 @@ rule piano_detect:
     """Find notes in a salience, and score them with the development pieces' best threshold."""
     input:
         salience="{tree}/{place}/salience.npz",
-        truth=PIANO_TRUTH,
+        truth=piano_truth_file,
     output:
         scores="{tree}/{place,(piano|beyond)/.+}/scores-{detector}.tsv",
     log:
@@ -85,9 +82,7 @@ rule piano_detect:
     resources:
         **needs((500, 10), (5, 0.1)),
     params:
-        settings=lambda w: settings(
-            detector=w.detector, development=PIANO.corpora.development(w.tree)
-        ),
+        settings=piano_detector_settings,
     shell:
         "sparsenmf-job experiments.piano.beyond.detection:detect --salience {input.salience:q} "
         "--truth {input.truth:q} --scores {output.scores:q} --settings {params.settings:q} "
@@ -97,7 +92,7 @@ rule piano_detect:
 rule beyond_piano:
     """Test F of each method, with its spread over the seeds."""
     input:
-        scores=lambda w: files_of(PIANO.beyond.comparison()),
+        scores=piano_comparison_scores,
     output:
         table=f"{OUT}/tables/beyond_piano.tsv",
         protocol=f"{OUT}/tables/beyond_piano.txt",
@@ -108,10 +103,7 @@ rule beyond_piano:
     resources:
         **needs(mb=(400, 0)),
     params:
-        settings=lambda w: settings(
-            rows=labels_of(PIANO.beyond.comparison()),
-            atoms=PIANO.beyond.settings["atoms"],
-        ),
+        settings=piano_comparison_settings,
     shell:
         "sparsenmf-job experiments.piano.beyond.tables:compare --scores {input.scores:q} "
         "--table {output.table:q} --protocol {output.protocol:q} --settings {params.settings:q} "
@@ -121,7 +113,7 @@ rule beyond_piano:
 rule beyond_piano_ablation:
     """What each step contributes."""
     input:
-        scores=lambda w: files_of(PIANO.beyond.ablation()),
+        scores=piano_ablation_scores,
     output:
         table=f"{OUT}/tables/beyond_piano_ablation.tsv",
         protocol=f"{OUT}/tables/beyond_piano_ablation.txt",
@@ -132,7 +124,7 @@ rule beyond_piano_ablation:
     resources:
         **needs(mb=(400, 0)),
     params:
-        settings=lambda w: settings(rows=labels_of(PIANO.beyond.ablation())),
+        settings=piano_ablation_settings,
     shell:
         "sparsenmf-job experiments.piano.beyond.tables:ablation --scores {input.scores:q} "
         "--table {output.table:q} --protocol {output.protocol:q} --settings {params.settings:q} "
@@ -142,7 +134,7 @@ rule beyond_piano_ablation:
 rule beyond_piano_robustness:
     """The method beside hit at another rate, room, tuning and instrument."""
     input:
-        scores=lambda w: files_of(PIANO.beyond.robustness()),
+        scores=piano_robustness_scores,
     output:
         table=f"{OUT}/tables/beyond_piano_robustness.tsv",
         protocol=f"{OUT}/tables/beyond_piano_robustness.txt",
@@ -153,9 +145,7 @@ rule beyond_piano_robustness:
     resources:
         **needs(mb=(400, 0)),
     params:
-        settings=lambda w: settings(
-            rows=labels_of(PIANO.beyond.robustness()), atoms=PIANO.beyond.settings["atoms"]
-        ),
+        settings=piano_robustness_settings,
     shell:
         "sparsenmf-job experiments.piano.beyond.tables:robustness --scores {input.scores:q} "
         "--table {output.table:q} --protocol {output.protocol:q} --settings {params.settings:q} "

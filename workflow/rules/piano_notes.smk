@@ -1,16 +1,12 @@
 # Note F, which stands beside frame F where the run has a candidate.
 
 
-if {*RUN.candidates} & {*PIANO.solvers}:
-    PIANO.measure("piano_notes.tsv")
-
-
 rule piano_onsets:
     """Count right, extra and missed notes in each piece, at the threshold of the best frame F."""
     input:
         cell=[*rules.piano_factorize.output, *rules.piano_refit.output, *rules.piano_label.output],
         counts=rules.piano_score.output.counts,
-        truth=PIANO_TRUTH,
+        truth=piano_truth_file,
     output:
         table=f"{{tree}}/{PIANO_CELL}/notes.tsv",
     log:
@@ -20,9 +16,7 @@ rule piano_onsets:
     resources:
         **needs((400, 10)),
     params:
-        settings=lambda w: settings(
-            labels=PIANO.locate(w)[1]._asdict(), maximum=PIANO.settings["sweep"]["maximum"]
-        ),
+        settings=piano_onset_settings,
     shell:
         "sparsenmf-job experiments.piano.onsets:count_notes --cell {input.cell:q} "
         "--counts {input.counts:q} --truth {input.truth:q} --table {output.table:q} "
@@ -32,7 +26,7 @@ rule piano_onsets:
 rule piano_notes:
     """Every cell's counts of notes."""
     input:
-        tables=lambda w: [f"{BASE}/{cell.folder}/notes.tsv" for cell in PIANO.cells(RUN.base)],
+        tables=piano_note_tables,
     output:
         table=PIANO.measurement("piano_notes.tsv"),
     log:

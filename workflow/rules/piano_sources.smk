@@ -1,6 +1,6 @@
 # The recordings that rules make: the demo's, and those unpacked from the official archive.
 
-from sparsenmf.experiments.piano.recordings import ARCHIVE, demo_count
+from sparsenmf.experiments.piano.recordings import ARCHIVE
 
 if PIANO.edition == "demo":
 
@@ -15,15 +15,13 @@ if PIANO.edition == "demo":
         resources:
             **needs((400, 0), (10, 0)),
         params:
-            settings=settings(
-                pieces=demo_count(PIANO.settings), seconds=PIANO.settings["seconds"] or 30.0
-            ),
+            settings=demo_piano_settings,
         shell:
             "sparsenmf-job experiments.piano.sources:synthesise --files {output.files:q} "
             "--settings {params.settings:q} &> {log:q}"
 
 
-if PIANO.edition == "official" and PIECES:
+if PIANO.edition == "official" and PIANO.recordings.pieces:
     from sparsenmf.data.official import MD5
 
     rule official_download:
@@ -47,21 +45,21 @@ if PIANO.edition == "official" and PIECES:
     rule official_piece:
         """Unpack one piece and its labels."""
         input:
-            [] if PIANO.settings["path"] else ARCHIVE,
+            downloaded_archive,
         output:
             audio=f"{BASE}/data/{{piece}}.wav",
             labels=f"{BASE}/data/{{piece}}.tsv",
         log:
             f"{BASE}/logs/data/{{piece}}.log",
         wildcard_constraints:
-            piece=any_of(PIECES),
+            piece=any_of(PIANO.recordings.pieces),
         conda:
             ENVIRONMENT
         resources:
             **needs((300, 0), (10, 0)),
         params:
-            archive=lambda w: PIANO.recordings.archive,
-            settings=lambda w: settings(piece=w.piece),
+            archive=official_archive,
+            settings=official_piece_settings,
         shell:
             "sparsenmf-job experiments.piano.sources:unpack_piece --archive {params.archive:q} "
             "--audio {output.audio:q} --labels {output.labels:q} --settings {params.settings:q} "
@@ -70,7 +68,7 @@ if PIANO.edition == "official" and PIECES:
     rule official_notes:
         """Join the isolated notes into one recording."""
         input:
-            [] if PIANO.settings["path"] else ARCHIVE,
+            downloaded_archive,
         output:
             audio=f"{BASE}/data/scale.wav",
             labels=f"{BASE}/data/scale.tsv",
@@ -81,7 +79,7 @@ if PIANO.edition == "official" and PIECES:
         resources:
             **needs((400, 0), (30, 0)),
         params:
-            archive=lambda w: PIANO.recordings.archive,
+            archive=official_archive,
         shell:
             "sparsenmf-job experiments.piano.sources:unpack_notes --archive {params.archive:q} "
             "--audio {output.audio:q} --labels {output.labels:q} &> {log:q}"

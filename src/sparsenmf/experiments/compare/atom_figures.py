@@ -107,7 +107,8 @@ def _features(
         kind = result.batches[0].atom_classes[place]
         axes.set_yticks(rows, texts, size=7)
         axes.set(ylim=(len(top) - 0.4, -0.6))
-        axes.set_title(f"Atom {place + 1}" + f"\nclass {_short(kind, 15)}" * bool(kind), size=7.5)
+        subtitle = f"\nclass {_short(kind, 15)}" if kind else ""
+        axes.set_title(f"Atom {place + 1}{subtitle}", size=7.5)
         axes.tick_params(axis="x", labelsize=7)
     add_legend(figure, list(atoms), ls="")
     return figure

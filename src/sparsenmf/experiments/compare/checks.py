@@ -10,17 +10,19 @@ from sparsenmf.experiments.compare.grids import points_of
 from sparsenmf.pipeline.run import Run
 
 _MOST_POINTS = 200
+_ASKED_OPTION = re.compile(r"""(?:problem_option\(|get\(|\[)\s*["'](\w+)["']""")
 
 
 def check_grid(run: Run, name: str, grid: dict[str, list]) -> None:
     method = run.methods[name]
     known = set(method.options)
-    if method.is_rule:  # it has the options that the config gives it or that its file quotes
+    if method.is_rule:
+        # A rule declares no options, so those that its file asks for by name count as known.
         rule = run.root / "workflow" / "solvers" / f"{method.solver}.smk"
-        known |= {*re.findall(r"""(?:get\(|\[)\s*["'](\w+)["']""", rule.read_text("utf-8"))}
+        known |= set(_ASKED_OPTION.findall(rule.read_text("utf-8")))
     try:
-        for option in (option for option in grid if option not in known):
-            raise unknown_name(f"{method.solver} option", option, known)
+        if unknown := [option for option in grid if option not in known]:
+            raise unknown_name(f"{method.solver} option", unknown[0], known)
         if (size := prod(map(len, grid.values()))) > _MOST_POINTS:
             raise InputError(f"The grid has {size:,} points. Try at most {_MOST_POINTS}.")
         for values in points_of(grid).values():

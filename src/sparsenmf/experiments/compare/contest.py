@@ -83,7 +83,7 @@ class Contest:
 
     def title(self, problem: Problem) -> str:
         has_others = len(self.datasets[problem.dataset]["ranks"]) > 1
-        return problem.dataset + f", rank {problem.rank}" * has_others
+        return f"{problem.dataset}, rank {problem.rank}" if has_others else problem.dataset
 
     def notice(self, datasets: Iterable[str]) -> str:
         """What must be said wherever results from these sets show."""

@@ -160,7 +160,8 @@ def tuning_grid(contest: Contest, solver: str) -> Figure:
         _draw_grid(axes, means, metric)
         row, column = cells[made["point"]]
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, lw=2, clip_on=False))
-        axes.set_xticks(range(len(across)), across, rotation=90 * (len(across) > _MOST_ANNOTATED))
+        rotation = 90 if len(across) > _MOST_ANNOTATED else 0
+        axes.set_xticks(range(len(across)), across, rotation=rotation)
         axes.set_yticks(range(len(down)) if others else [], down if others else [])
         axes.set(xlabel=first, ylabel=textwrap.fill(", ".join(others), 18))
         axes.set_title(f"{contest.title(problem)}: {metric.label}")

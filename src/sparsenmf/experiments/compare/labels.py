@@ -54,8 +54,9 @@ def read_labels(
     spelt: dict[str, str] = {}
     labels = [spelt.setdefault(_class_of(label), label) for label in labels]
     if not 1 < len(spelt) < count:
+        classes = "classes" if len(spelt) > 1 else "class"
         raise InputError(
-            f"{path} puts {count:,} samples in {len(spelt):,} class{'es' * (len(spelt) > 1)}. "
+            f"{path} puts {count:,} samples in {len(spelt):,} {classes}. "
             "Give each sample's class, or name the right column in `labels_from`."
         )
     return np.array(labels)

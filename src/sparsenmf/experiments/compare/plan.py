@@ -66,11 +66,12 @@ class Plan(Experiment):
             raise InputError("compare.budget has both seconds and iterations. Keep one.")
         for metric in [*metric_names(), *section["metrics"], self.tune_by]:
             find_metric(metric)
-        for solver in section["tune"].keys() - set(self.solvers):
-            raise InputError(f"compare.tune has a grid for {solver}. Add it to compare.solvers.")
+        if idle := [solver for solver in section["tune"] if solver not in self.solvers]:
+            raise InputError(f"compare.tune has a grid for {idle[0]}. Add it to compare.solvers.")
         for name in self.solvers:
             try:
-                self.is_rule(name) or find_solver_or_peer(self.run.methods.solver_of[name])
+                if not self.is_rule(name):
+                    find_solver_or_peer(self.run.methods.solver_of[name])
             except InputError as error:
                 self._broken[name] = str(error)
             else:
@@ -133,17 +134,18 @@ class Plan(Experiment):
         if solver in self._broken:
             return "failed", self._broken[solver]
         method, form = self.run.methods[solver], self.forms[dataset]
+        reason = None
         if method.is_rule:
-            is_too_large = form.is_sparse and prod(form.shape) > _MOST_RULE_CELLS
-            reason = is_too_large and (
-                f"A rule gets its data dense, up to {_MOST_RULE_CELLS:,} cells, and this sparse "
-                f"matrix has {prod(form.shape):,}."
-            )
+            if form.is_sparse and prod(form.shape) > _MOST_RULE_CELLS:
+                reason = (
+                    f"A rule gets its data dense, up to {_MOST_RULE_CELLS:,} cells, and this "
+                    f"sparse matrix has {prod(form.shape):,}."
+                )
         elif method.labelled:
             reason = "Its atoms are piano keys."
         else:
             found = find_solver_or_peer(method.solver)
-            reason = found.refusal(form.shape, method.options, sparse=form.is_sparse) or False
+            reason = found.refusal(form.shape, method.options, sparse=form.is_sparse)
             if form.has_zeros and found.cost_under(method.options) == "itakura_saito":
                 reason = "The data has zeros, whose Itakura-Saito cost is infinite."
         return ("cannot", reason) if reason else None
@@ -163,7 +165,8 @@ class Plan(Experiment):
         return f"{self.out}/{solver}/{dataset}/rank-{rank}/choice.json"
 
     def choice_for(self, cell: Cell) -> list[str]:
-        return [self.choice(cell.solver, cell.dataset, cell.rank)] * (cell.point == TUNED)
+        """The file that holds a tuned cell's options. Other cells need none."""
+        return [self.choice(cell.solver, cell.dataset, cell.rank)] if cell.point == TUNED else []
 
     def choosing(self, solver: str, dataset: str) -> Settings:
         """The settings of the job that chooses. A set without `tune_by` goes by the cost."""
@@ -206,11 +209,6 @@ class Plan(Experiment):
     def reading(self, dataset: str) -> Settings:
         entry = self.datasets[dataset]
         return {"keys": list(entry.files), "reading": entry.reading}
-
-    def template_files(self) -> list[str]:
-        package = self.run.root / "src" / "sparsenmf"
-        folders = (package / "report", package / "experiments" / self.name)
-        return sorted(str(file) for folder in folders for file in folder.glob("templates/[!.]*"))
 
     def files(self, dataset: str) -> list[DataPath]:
         paths = list(self.datasets[dataset].files.values())

@@ -133,8 +133,10 @@ class Sheets:
         rows = [(label(s), list(line)) for s, line in zip(self._solvers, lines, strict=True)]
         texts = {entry.text for _, line in rows for entry in line}
         caption = [subject, _READING.format(self._starts), "The best mean is in bold."]
-        caption += ["n/a: the solver cannot take the data."] * (_MISSING[CANNOT] in texts)
-        caption += [f"{_OVER} It overran the budget."] * any(_OVER in text for text in texts)
+        if _MISSING[CANNOT] in texts:
+            caption.append("n/a: the solver cannot take the data.")
+        if any(_OVER in text for text in texts):
+            caption.append(f"{_OVER} It overran the budget.")
         caption.append(self._contest.notice(problem.dataset for problem, _ in columns.values()))
         return Sheet(name, " ".join(caption).strip(), list(columns), rows)
 

@@ -1,12 +1,8 @@
 """The rows of the three piano tables of `beyond`: each a cell's salience under one detector."""
 
-from typing import TYPE_CHECKING
-
-from sparsenmf.experiments.piano.replicate.plan import Rows
+from sparsenmf.experiments.piano.cells import Rows
+from sparsenmf.experiments.piano.paper_plan import PaperPlan
 from sparsenmf.pipeline.setups import Setup
-
-if TYPE_CHECKING:
-    from sparsenmf.experiments.piano.plan import Plan
 
 CANDIDATE = "self_trained"
 VERSIONS = ("original", "resampled", "reverberated", "detuned", "synthesised")
@@ -28,7 +24,7 @@ _LEARNERS = {
 
 
 class BeyondPlan:
-    def __init__(self, piano: "Plan") -> None:
+    def __init__(self, piano: PaperPlan) -> None:
         self._piano, self.settings = piano, piano.run.settings["beyond"]["piano"]
         piano.run.methods.check_names(self.settings["candidates"])
         self.versions = {name: piano.altered(piano.base, name) for name in VERSIONS}
@@ -37,17 +33,6 @@ class BeyondPlan:
             f"{piano.run.out}/tables/beyond_piano{n}" for n in ("", "_ablation", "_robustness")
         )
         self.tables = [f"{stem}.{suffix}" for stem in stems for suffix in ("tsv", "txt")]
-        piano.run.aliases |= {
-            "beyond_piano_factorize": lambda _: self._cell_files(
-                self.comparison(), "/piano/", "factors"
-            ),
-            "beyond_piano_ablate": lambda _: self._cell_files(
-                self.ablation(), "/beyond/", "salience"
-            ),
-        }
-
-    def _cell_files(self, rows: Rows, kind: str, stage: str) -> list[str]:
-        return [f"{file.rpartition('/')[0]}/{stage}.npz" for file, _ in rows if kind in file]
 
     def solver(self, setup: Setup, solver: str, seed: int, detector: str) -> str:
         cell = self._piano.joint_cell(solver, self.settings["atoms"], seed)
@@ -61,15 +46,17 @@ class BeyondPlan:
         labels = {"method": CANDIDATE, "role": "candidate"}
         rows: Rows = [(self.self_trained(base, seed, "tracker"), labels) for seed in seeds]
         solvers = [(name, seeds) for name in ("hit", *self.settings["candidates"])]
-        solvers += [("supervised", seeds[:1])] * bool(self._piano.recordings.isolated)
+        if self._piano.recordings.isolated:
+            solvers.append(("supervised", seeds[:1]))
         for name, its_seeds in solvers:
             role = {"hit": "paper", "supervised": "control"}.get(name, "candidate")
-            # The isolated notes are not tuned, and a fixed dictionary ignores the scale.
+            # A supervised dictionary comes from untuned notes, so it gets the untuned pieces.
+            # They need no scaling either, as a fixed dictionary fits any scale alike.
             setup = self._piano.base if name in self._piano.supervised else base
             has_cost = self._piano.cost_name(name) == self._piano.cost_name("hit")
             for detector, labels in {
                 "threshold": {"method": name, "role": role},
-                # The tracker is in neither paper.
+                # The tracker is in neither paper, so with it the paper's solver is a candidate.
                 "tracker": {
                     "method": f"{name} + tracker",
                     "role": role.replace("paper", "candidate"),

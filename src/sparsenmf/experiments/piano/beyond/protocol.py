@@ -80,8 +80,10 @@ def choose(development: Iterable[Piece], detector: Detector) -> float:
     def merit(value: float) -> float:
         pairs = [(piece, detector.notes(piece.saliences, value)) for piece in pieces]
         frames = f_measure(np.sum([_frame_counts(*pair) for pair in pairs], axis=0))
-        notes = [note_counts(piece.played, found) for piece, found in pairs * detector.heeds_notes]
-        return float(frames + (f_measure(np.sum(notes, axis=0)) if notes else 0))
+        if not detector.heeds_notes:
+            return float(frames)
+        notes = [note_counts(piece.played, found) for piece, found in pairs]
+        return float(frames + f_measure(np.sum(notes, axis=0)))
 
     return float(max(detector.values, key=merit))
 

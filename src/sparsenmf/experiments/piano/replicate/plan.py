@@ -1,17 +1,14 @@
 """The pianos of `replicate`: the run's own, and further corpora that go through the same stages."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sparsenmf.errors import InputError
+from sparsenmf.experiments.piano.beyond.plan import BeyondPlan
+from sparsenmf.experiments.piano.cells import Rows
+from sparsenmf.experiments.piano.paper_plan import PaperPlan
 from sparsenmf.experiments.piano.recordings import MAPS_CORPORA, PAPERS_CORPUS, compact_corpus
-from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Setup
-
-if TYPE_CHECKING:
-    from sparsenmf.experiments.piano.plan import Plan
-
-Rows = list[tuple[str, Settings]]  # a file with its labels
 
 
 class Corpus(NamedTuple):
@@ -31,8 +28,8 @@ def development_pieces(corpora: Iterable[Iterable[str]]) -> set[str]:
 class Corpora(dict[str, Corpus]):
     """By name, the run's own first. MAPS is joined by MAPS only, and demo data by demo data."""
 
-    def __init__(self, piano: "Plan") -> None:
-        self._piano, base = piano, piano.base
+    def __init__(self, piano: PaperPlan, beyond: BeyondPlan) -> None:
+        self._piano, self._beyond, base = piano, beyond, piano.base
         name = piano.edition if piano.edition in ("demo", "own") else PAPERS_CORPUS
         self[name] = self.own = Corpus(base, piano.altered(base, "original"))
         if name == "demo":
@@ -57,7 +54,8 @@ class Corpora(dict[str, Corpus]):
         names = piano.names(tree)
         chosen = development_pieces([*whole, names])
         if not 0 < len(chosen.intersection(names)) < len(names):
-            chosen = development_pieces([names])  # a few pieces, all from one side
+            # A run of few pieces may have them all on one side, so they are split afresh.
+            chosen = development_pieces([names])
         if len(names) < 2:
             raise InputError(
                 "Transcription needs a piano piece for development and another for testing, in "
@@ -82,7 +80,7 @@ class Corpora(dict[str, Corpus]):
         return [each.heard.tree for each in self.values() if each.heard.tree != held_out]
 
     def scores(self) -> Rows:
-        beyond, rows = self._piano.beyond, []
+        beyond, rows = self._beyond, []
         seed = beyond.settings["seeds"][0]
         for name, (_, heard) in self.items():
             files = {"self_trained": beyond.self_trained(heard, seed, "fixed_tracker")}
