@@ -97,7 +97,32 @@ def test_retry_after_is_honoured(server, entry, tmp_path):
     soon = formatdate(time.time() + 300, usegmt=True)
     server.refusals = [(429, {"Retry-After": 30}), (503, {"Retry-After": soon}), (502, {})]
     fetch(entry, tmp_path / "a.bin")
-    assert server.waits == [30, pytest.approx(300, abs=60), 4]
+    assert server.waits == [30, pytest.approx(300, abs=60), 1]
+
+
+def test_a_wait_that_the_server_asks_for_uses_up_no_try(server, entry, tmp_path):
+    server.refusals = [(429, {"Retry-After": 2})] * 9
+    fetch(entry, tmp_path / "a.bin")
+    assert (tmp_path / "a.bin").read_bytes() == BODY
+    assert server.waits == [2] * 9
+
+
+def test_the_asked_waits_end_at_ten_minutes_in_all(server, entry, tmp_path):
+    server.refusals = [(429, {"Retry-After": 200})] * 9
+    with pytest.raises(InputError, match=r"429.*wait of 200 s\. Wait for that long, then run"):
+        fetch(entry, tmp_path / "a.bin")
+    assert server.waits == [200] * 3
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "asked", [None, "0", "-5", "soon", formatdate(0, usegmt=True), "1 Jan 99999 00:00:00 GMT"]
+)
+def test_a_refusal_with_no_usable_wait_gets_the_usual_tries(server, entry, tmp_path, asked):
+    server.refusals = [(429, {"Retry-After": asked} if asked else {})] * 9
+    with pytest.raises(InputError, match="429"):
+        fetch(entry, tmp_path / "a.bin")
+    assert server.waits == [1, 2, 4, 8]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from urllib3.util import Retry
 from sparsenmf.errors import InputError
 
 _WAITS = (1, 2, 4, 8)  # seconds between tries that get no further
-_LONGEST_WAIT = 600
+_MOST_ASKED_SECONDS = 600  # for all the waits that a server asks for, until the file grows again
 _TIMEOUT_SECONDS = 60
 _PASSING = (408, 425, 429)  # with those from 500 up, answers that are worth another try
 _PARTIAL_CONTENT, _PAST_THE_END = 206, 416
@@ -43,6 +43,25 @@ def _is_open_at(file: BinaryIO, path: Path) -> bool:
     return os.path.samestat(os.fstat(file.fileno()), path.stat())
 
 
+class _Patience:
+    """The waiting that is left. A wait that the server asks for does not count as a try."""
+
+    def __init__(self) -> None:
+        self._waits, self._asked_seconds = iter(_WAITS), 0.0
+
+    def wait(self, asked: float) -> bool:
+        """Sleep until the next try, or return False if there is to be none."""
+        if asked:
+            seconds = max(asked, 1)
+            self._asked_seconds += seconds
+            if self._asked_seconds > _MOST_ASKED_SECONDS:
+                return False
+        elif not (seconds := next(self._waits, 0)):
+            return False
+        time.sleep(seconds)
+        return True
+
+
 class _Transfer:
     def __init__(self, url: str, file: BinaryIO) -> None:
         self.url, self.file = url, file
@@ -53,23 +72,21 @@ class _Transfer:
         return self.file.seek(0, os.SEEK_END)
 
     def run(self, advice: str) -> None:
-        waits, furthest = iter(_WAITS), self.size
+        patience, furthest = _Patience(), self.size
         while True:
             try:
                 self._append()
                 return
             except requests.RequestException as error:
                 if self.can_resume and self.size > furthest:
-                    waits, furthest = iter(_WAITS), self.size
+                    patience, furthest = _Patience(), self.size
                 cause, asked = _diagnose(error)
-                wait = next(waits, None)
-                if wait is None or asked is None or asked > _LONGEST_WAIT:
-                    kept = f" The next run resumes after {self.size:,} bytes."
-                    raise InputError(
-                        f"Cannot download {self.url}: {cause}. Check the network, then {advice}."
-                        + kept * bool(self.can_resume and self.size)
-                    ) from error
-                time.sleep(max(wait, asked))
+                if asked is None or not patience.wait(asked):
+                    fix = "Wait for that long" if asked else "Check the network"
+                    message = f"Cannot download {self.url}: {cause}. {fix}, then {advice}."
+                    if self.can_resume and self.size:
+                        message += f" The next run resumes after {self.size:,} bytes."
+                    raise InputError(message) from error
 
     def _append(self) -> None:
         start = self.size
@@ -101,7 +118,7 @@ def _diagnose(error: requests.RequestException) -> tuple[str, float | None]:
     if answer is None:
         return f"the server could not be reached ({type(error).__name__})", 0
     cause = f"the server answered {answer.status_code} {answer.reason}"
-    with suppress(KeyError, InvalidHeader):
+    with suppress(KeyError, InvalidHeader, ValueError, OverflowError):  # absent or unreadable
         asked = Retry().parse_retry_after(answer.headers["Retry-After"])
         return f"{cause}, and asks for a wait of {asked:,.0f} s", asked
     return cause, 0 if answer.status_code in _PASSING or answer.status_code >= 500 else None
