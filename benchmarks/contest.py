@@ -48,7 +48,7 @@ class Contest:
     def solve(self, iterations: int, threads: int = 1) -> Factors:
         rank, options = len(self.start[1]), self.schedule(iterations)
         result = factorize(
-            self.data, rank, self.solver, start=self.start, threads=threads, **options
+            self.data, rank, self.solver, start=self.start, tolerance=0, threads=threads, **options
         )
         return result.dictionary, result.activations
 

@@ -65,7 +65,8 @@ def against_numpy(solver: str, inputs: Inputs) -> Iterator[Row]:
 
 
 def projection(inputs: Inputs) -> Iterator[Row]:
-    learnt = factorize(inputs.digits, inputs.digit_ranks[0], "multiplicative", threads=1)
+    steps = {"inner": INNER, "outer": OUTER, "tolerance": 0}
+    learnt = factorize(inputs.digits, inputs.digit_ranks[0], "multiplicative", threads=1, **steps)
     yield _projection("columns of A", learnt.dictionary, 0.8, inputs.repeats)
     yield _projection("rows of X", learnt.activations.T, 0.5, inputs.repeats)
 

@@ -82,8 +82,9 @@ def crossing(points: Iterator[tuple[float, float]], goal: float, patience: float
 
 def _our_seconds(task: Task, seed: int, goal: float, patience: float) -> float:
     """Up to the end of the first iteration that reaches the goal, checks and set-up included."""
-    options: dict[str, Any] = {"solver": "hals"} if task.beta == 2 else {"beta": task.beta}
-    fit = partial(factorize, task.data, task.rank, start=task.start(seed), threads=1, **options)
+    options = {"solver": "hals"} if task.beta == 2 else {"solver": "beta", "beta": task.beta}
+    options |= {"start": task.start(seed), "tolerance": 0, "threads": 1}
+    fit = partial(factorize, task.data, task.rank, **options)
     fit(iterations=1)
     points, started = [], time.process_time()
 

@@ -41,7 +41,7 @@ def best_seconds(work: Callable[[], object], repeats: int) -> float:
 def rows(data: np.ndarray, fits: tuple, repeats: int) -> Iterator[dict]:
     longer = np.asfortranarray(np.tile(data, 10))
     for solver, rank, iterations in fits:
-        fit = partial(factorize, rank=rank, solver=solver, iterations=iterations)
+        fit = partial(factorize, rank=rank, solver=solver, iterations=iterations, tolerance=0)
         seconds = [
             best_seconds(partial(fit, each, device="cuda"), repeats) for each in (data, longer)
         ]

@@ -51,7 +51,7 @@ def _point(work: str, multiple: int, run: Callable[[], int], repeats: int) -> di
 
 
 def _factorize(data: np.ndarray, rank: int, solver: str, options: dict[str, Any]) -> int:
-    result = factorize(data, rank, solver, threads=1, **options)
+    result = factorize(data, rank, solver, tolerance=0, threads=1, **options)
     return data.nbytes + result.dictionary.nbytes + result.activations.nbytes
 
 

@@ -9,6 +9,7 @@ in some the weakest atoms lie under the noise.
 import argparse
 import time
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -79,11 +80,29 @@ def singular_value_threshold(data: np.ndarray) -> int:
     return int(np.sum(values > factor * np.median(values)))
 
 
+class _Settled(Exception):
+    """Ends a fit from its callback."""
+
+
+def _settled_cost(data: np.ndarray, rank: int) -> float:
+    """The cost at the first iteration that changes it by no more than 0.1%."""
+    costs: list[float] = []
+
+    def watch(_: int, cost: float, *__: np.ndarray) -> None:
+        costs.append(cost)
+        if len(costs) > 1 and abs(costs[-2] - cost) <= 1e-3 * costs[-2]:
+            raise _Settled
+
+    with suppress(_Settled):
+        factorize(data, rank, "scwa", warm=True, outer=100, tolerance=0, callback=watch)
+    return costs[-1]
+
+
 def information_criterion(data: np.ndarray) -> int:
     """Schwarz's criterion on least-squares NMF, under Gaussian noise."""
 
     def criterion(rank: int) -> float:
-        cost = factorize(data, rank, "scwa", warm=True, outer=100, tolerance=1e-3).costs[-1]
+        cost = _settled_cost(data, rank)
         return data.size * np.log(cost) + rank * sum(data.shape) * np.log(data.size)
 
     return min(RANKS, key=criterion)

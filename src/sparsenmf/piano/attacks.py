@@ -3,6 +3,8 @@
 A key that is struck while it still sounds hardly changes in level, but its partials all jump.
 """
 
+from typing import Any
+
 import numpy as np
 
 from sparsenmf.core.factorization import factorize
@@ -24,7 +26,6 @@ def attack_salience(
     rises[:, 1:] -= data[:, :-1]
     np.maximum(rises, 1e-5, out=rises)
     start = dictionary, flat_activations(rises, dictionary)
-    fit = factorize(
-        rises, len(pitches), "supervised", start=start, iterations=_UPDATES, device=device
-    )
+    steps: dict[str, Any] = {"iterations": _UPDATES, "tolerance": 0}
+    fit = factorize(rises, len(pitches), "supervised", start=start, device=device, **steps)
     return salience(dictionary, fit.activations, pitches)

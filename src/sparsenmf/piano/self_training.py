@@ -103,7 +103,7 @@ class Learner:
     def _fit(
         self, data: np.ndarray, dictionary: np.ndarray, start: np.ndarray, updates: int
     ) -> np.ndarray:
-        how: dict[str, Any] = {"start": (dictionary, start), "device": self.device}
+        how: dict[str, Any] = {"start": (dictionary, start), "tolerance": 0, "device": self.device}
         return factorize(data, len(start), "supervised", iterations=updates, **how).activations
 
     def _strengths(self, data: np.ndarray, atoms: Atoms, activations: np.ndarray) -> np.ndarray:

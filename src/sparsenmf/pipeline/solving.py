@@ -2,12 +2,16 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sparsenmf.core.factorization import Factorization, factorize
 from sparsenmf.errors import InputError
+
+# An experiment's solver takes all its steps, however soon its cost settles.
+_counted_fit = partial(factorize, tolerance=0)
 
 
 def check_learnt(solver: str, start: np.ndarray, dictionary: np.ndarray) -> None:
@@ -21,7 +25,7 @@ def check_learnt(solver: str, start: np.ndarray, dictionary: np.ndarray) -> None
 def timed(data: np.ndarray, rank: int, **arguments: Any) -> tuple[Factorization, float]:
     """A factorization and its CPU seconds, which say nothing of a fit on a GPU."""
     started = time.process_time()
-    result = factorize(data, rank, **arguments)
+    result = _counted_fit(data, rank, **arguments)
     return result, np.nan if arguments.get("device") == "cuda" else time.process_time() - started
 
 
@@ -39,7 +43,7 @@ def traced(data: np.ndarray, rank: int, measure: Callable[..., Any], **arguments
         trace.append((now - started, measure(*state)))
         started += time.process_time() - now
 
-    factorize(data, rank, callback=record, **arguments)
+    _counted_fit(data, rank, callback=record, **arguments)
     return trace
 
 
@@ -50,8 +54,9 @@ def logged(data: np.ndarray, rank: int, *arguments: Any, **options: Any) -> Fact
         print(f"  iteration {iteration}: cost {cost:.6g}")
 
     if options.get("device") != "cuda":
-        return factorize(data, rank, *arguments, callback=log, **options)
-    result = factorize(data, rank, *arguments, **options)  # a callback would fetch the factors
+        return _counted_fit(data, rank, *arguments, callback=log, **options)
+    # A callback would fetch the factors from the GPU in every iteration.
+    result = _counted_fit(data, rank, *arguments, **options)
     for step in enumerate(result.costs, 1):
         log(*step)
     return result

@@ -132,6 +132,7 @@ class Entrant:
         atoms, activations = random_start(self.problem.data, self.rank, seed)
         how: dict[str, Any] = {
             "start": (atoms, activations * np.float32(self.problem.unit)),
+            "tolerance": 0,  # only the budget stops a solver
             "callback": record,
         }
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a poor fit

@@ -74,7 +74,7 @@ def recover(
         data, true = draw_cone(dimensions, points, scatter_deg, seed)
         learnt = {
             name: match_atoms(
-                factorize(data, dimensions, solver=name, seed=seed, **options).dictionary, true
+                factorize(data, dimensions, name, seed, tolerance=0, **options).dictionary, true
             )
             for name, options in solvers.items()
         }
