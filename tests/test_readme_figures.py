@@ -1,10 +1,15 @@
-"""The README's figures are those of the stored tables."""
+"""The README's figures, and the verdicts in docs/replication.md, are those of the stored tables."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.reporting import paper
+
+from sparsenmf.report.estimates import Cells
+from sparsenmf.report.names import counted, listed
 
 ROOT = Path(__file__).resolve().parents[1]
 README = " ".join((ROOT / "README.md").read_text("utf-8").split())
@@ -32,11 +37,32 @@ def running_time():
     yield f"the reproduction {usage['wall_s'] / 60:.0f}."
 
 
+def main_findings():
+    for name in ("digits", "piano"):
+        owner = paper(name)
+        main = stored("claims").set_index("number").loc[owner.main_claim]
+        cells = stored(name).set_index(owner.keys)
+        theirs, ours = (
+            owner.finding(Cells.of_points(cells[column].to_dict()))
+            for column in ("published_pct", owner.score)
+        )
+        assert main.verdict == "holds"  # as the README says of both
+        yield f"claim {owner.main_claim}: **{main.verdict}** | {theirs} | {ours} |"
+
+
 def claims():
-    verdicts = stored("claims").verdict
-    yield f"{len(verdicts)} claims, **{tally(verdicts)}**"
-    pooled = stored("replication").query("corpus == 'pooled'").verdict
-    yield f"{len(pooled)} piano claims can be pooled over all four; with that, **{tally(pooled)}**"
+    table = stored("claims")
+    timed, others = table[table.timed].verdict, table[~table.timed].verdict
+    yield f"{len(others)} claims on results: **{tally(others)}**"
+    yield f"{len(timed)} claims on time concern the authors' code, and we time ours: {tally(timed)}"
+    held = table[table.verdict == "holds"]
+    yield f"Of those that hold, {listed(held[held.borderline].number)} are borderline"
+    flipping = held[held.flips > 0].itertuples()
+    flips = (f"{row.number} (under {counted(int(row.flips), 'variant')})" for row in flipping)
+    yield f"unstated flip {listed(flips)}."
+    pooled = stored("replication").query("corpus == 'pooled' and remark.isna()")
+    yield f"Of the {len(pooled)} piano claims that can be pooled over all four, "
+    yield f"**{tally(pooled.verdict)}**, with {pooled.borderline.sum()} of the verdicts borderline"
     hit = stored("replication_cells").query("solver == 'hit' and atoms == 264").f_pct
     yield f"`hit` at 264 atoms scores from {hit.min():.1f} to {hit.max():.1f}"
 
@@ -116,9 +142,33 @@ def contest():
 
 
 @pytest.mark.parametrize(
-    "phrases", [running_time, claims, digits, piano, transcription, standard_split, speed, contest]
+    "phrases",
+    [
+        running_time,
+        main_findings,
+        claims,
+        digits,
+        piano,
+        transcription,
+        standard_split,
+        speed,
+        contest,
+    ],
 )
 def test_the_readme_gives_the_stored_figures(phrases):
     expected = list(phrases())
     assert expected
     assert [phrase for phrase in expected if phrase not in README] == []
+
+
+def test_the_table_of_four_pianos_gives_the_stored_verdicts():
+    text = (ROOT / "docs/replication.md").read_text("utf-8").replace("**", "")
+    shown = dict(re.findall(r"^\| (\d+[ab]?)\. [^|]+\| (.*) \|[^|]*\|$", text, re.MULTILINE))
+    flips, expected = stored("claims").set_index("number").flips, {}
+    for number, rows in stored("replication").groupby("number"):
+        if rows.remark.isna().all():
+            verdicts = rows.verdict.replace("inconclusive", "open")
+            cells = list(verdicts + rows.borderline.map({True: "\N{DAGGER}", False: ""}))
+            cells[0] += f" (flips: {flips[number]:.0f})" if flips[number] else ""
+            expected[number] = " | ".join(cells)
+    assert expected and shown == expected

@@ -87,8 +87,13 @@ def test_each_corpus_has_its_verdicts_and_the_pool_their_mean(tmp_path):
 
     verdicts, _, cells = replication_tables(paper("piano"), frames)
     verdict = verdicts.set_index(["number", "corpus"])["verdict"]
-    assert verdict[17].to_dict() == {"one": "holds", "two": "fails", "pooled": "fails"}
-    assert verdict[20].to_dict() == {"one": "holds", "two": "inconclusive", "pooled": "holds"}
+    assert verdict["17"].to_dict() == {"one": "holds", "two": "fails", "pooled": "fails"}
+    assert verdict["20"].to_dict() == {"one": "holds", "two": "inconclusive", "pooled": "holds"}
+    assert set(verdicts.loc[verdicts["remark"].str.contains("once"), "number"]) == {
+        "21a",
+        "21b",
+        "22",
+    }
     hit = cells.query("solver == 'hit' and atoms == 264").set_index("corpus")["f_pct"]
     assert hit["pooled"] == pytest.approx((hit["one"] + hit["two"]) / 2, abs=1e-3)
 

@@ -8,9 +8,10 @@ import subprocess
 import pandas as pd
 import pytest
 from support import made_up
-from support.reporting import Report
+from support.reporting import Report, paper, words
 
 from sparsenmf.files import write_tsv
+from sparsenmf.report.estimates import Cells
 from sparsenmf.report.tables import read_table
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -19,8 +20,16 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PROBE = """<iframe style="width: {width}px; height: 800px; border: 0" srcdoc="{page}"></iframe>
 <script>onload = () => {{
   const page = frames[0].document, all = (selector) => [...page.querySelectorAll(selector)];
+  const bottom = (one) => one.getBoundingClientRect().bottom;
+  const height = (one) => one.getBoundingClientRect().height;
+  const closed = {{
+    firstScreen: Math.max(...all(".overview article").map(bottom)),
+    tallestClaim: Math.max(...all(".claim").map(height)),
+    words: page.body.innerText.split(/\\s+/).length,
+  }};
   all("details").forEach((details) => (details.open = true));
   document.body.textContent = JSON.stringify({{
+    closed,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     pictures: all("img").filter((image) => image.naturalWidth > 0 && image.alt).length,
     scripts: all("script").length,
@@ -30,12 +39,6 @@ PROBE = """<iframe style="width: {width}px; height: 800px; border: 0" srcdoc="{p
     rowNames: all(".paper tbody th").map((cell) => cell.textContent),
   }});
 }};</script>"""
-
-
-def words(page):
-    return " ".join(
-        html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", "", page, flags=re.S)).split()
-    )
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +58,7 @@ def extra_results(report, newcomer):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-@pytest.mark.parametrize("width", [340, 1200])
+@pytest.mark.parametrize("width", [340, 1366])
 def test_the_page_in_a_browser(report, extra_results, newcomer, tmp_path, width):
     page, _ = report.page(report.figures, extra_results, run=newcomer)
     probe = tmp_path / "probe.html"
@@ -67,41 +70,35 @@ def test_the_page_in_a_browser(report, extra_results, newcomer, tmp_path, width)
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
     assert newcomer in seen.pop("rowNames")
-    assert seen.pop("verdicts") == read_table(report.table("claims"))["verdict"].tolist()
+    claims = read_table(report.table("claims")).sort_values(["paper", "timed"], kind="stable")
+    assert seen.pop("verdicts") == claims["verdict"].tolist()
+    closed = seen.pop("closed")
+    assert closed["words"] < 1000
+    if width == 1366:  # a laptop shows both findings and both plots at once, and a line a claim
+        assert closed["firstScreen"] < 768 and closed["tallestClaim"] < 40
     assert seen == {"overflow": 0, "pictures": 13, "scripts": 0, "fetched": 0, "deadLinks": 0}
 
 
 def test_the_overview_and_the_summary_follow_the_tables(report):
     page, summary = report.page([])
     for text in (words(page), summary):
-        assert "Of 11 claims, 11 hold, 0 fail and 0 are inconclusive." in text
-        assert "Of 11 claims, 10 hold, 1 fails and 0 are inconclusive." in text
-        assert "own table does not bear out claim 12" in text
-        assert "Verdicts on time describe this implementation" in text
-    assert len(re.findall(r"^\| \d+ \|", summary, re.M)) == 22
+        assert "own table does not bear out claim 12a" in text
+        assert "These verdicts time ours" in text
+    for text in (words(page), summary, report.headline):
+        assert "Of 9 claims on results, 9 hold, 0 fail and 0 are inconclusive." in text
+        assert "Of 5 claims on time, 5 hold, 0 fail and 0 are inconclusive." in text
+        assert "Of 14 claims on results, 13 hold, 1 fails and 0 are inconclusive." in text
+        assert "Of 1 claim on time, 1 holds" in text
+    assert len(re.findall(r"^\| \d+[ab]? \|.*\| \*\*(?:holds|fails)", summary, re.M)) == 29
     assert "<script>" not in page + summary
     assert "Not measured for the present settings" in page and "Beyond the papers" not in page
 
 
-def test_flips_and_beyond_tables_show_as_text(report, extra_results):
-    page, summary = report.page([], extra_results)
-    assert "Flips to “fails” with hit.warmup=10." in words(page)
-    assert "claim 16 flips: fails with hit.warmup=10." in summary
+def test_variants_and_beyond_tables_show_as_text(report, extra_results):
+    page, _ = report.page([], extra_results)
+    assert "16a: holds → fails" in words(page)
     assert "Tuned on <b>other</b> pieces." in words(page)
     assert "+ onsets2.0e-5077.5" in words(page) and "'+" not in words(page)
-
-
-def test_the_page_says_where_it_leaves_the_reference(report, tmp_path):
-    digits, claims = (read_table(report.table(name)) for name in ("digits", "claims"))
-    digits.loc[0, "error_pct"] += 0.6
-    write_tsv(digits, tmp_path / "digits.tsv")
-    write_tsv(claims.assign(verdict="holds"), tmp_path / "claims.tsv")
-    (tmp_path / "run.json").write_text(json.dumps(report.record()))
-    files = [*tmp_path.iterdir(), report.table("piano")]
-    text = words(report.page([], reference=files)[0])
-    assert f"Does not match the reference results: 1 of {len(digits)} cells" in text
-    assert "Matches the reference results: 33 of their 33 cells" in text
-    assert "The verdict on claim 20 is “fails” here and “holds” in the reference" in text
 
 
 DEMO = {"run": "demo", "digits": {"edition": "demo"}, "piano": {"edition": "demo"}}
@@ -124,7 +121,10 @@ def test_another_protocol_is_compared_with_neither_paper_nor_reference(report, t
     assert all(read_table(path)["published_pct"].isna().all() for path in other.results)
     assert read_table(other.table("agreement")).empty
     assert not re.search(r"published \d|Published|own table|atch(es)? the reference", words(page))
-    assert words(page).count("Not compared with the reference results") == 4
+    assert words(page).count("Not compared with the reference results") == 2
+    assert "This run: A sparse basis lowers" in other.headline
+    assert "The paper:" not in other.headline + summary and "<dt>The paper" not in page
+    assert "Claim 1: not judged" in other.headline and "flips" not in other.headline
     assert ("Demo data" in page) == ("Demo data" in summary) == (changes is DEMO)
 
 
@@ -134,24 +134,85 @@ def test_a_narrowed_run_of_one_paper_judges_only_what_it_ran(tmp_path):
     write_tsv(made_up.piano_counts(scores, seeds=(0, 1)), counts)
     config = {"papers": ["piano"], "solvers": ["hit", "hsc"]}
     text = words(Report(tmp_path, {"piano_counts": counts}, config).tabulate().page([])[0])
-    assert "1 holds, 0 fail and 0 are inconclusive; this run cannot judge the other 10." in text
+    assert "2 hold, 0 fail and 0 are inconclusive; this run cannot judge the other 12." in text
     assert "narrowed to hit, hsc" in text and "Not in this run: Digits" in text
-    assert "rest on 2 seeds" in text
+    assert "rest on 2 seeds" in text and "Of 1 claim on time, none is judged." in text
+    assert "The paper, on this run\N{RIGHT SINGLE QUOTATION MARK}s cells" in text
+    assert "HIT-NMF gains 7.2 points of F and HSC-NMF gains 6.9." in text
 
 
-def test_the_page_opens_with_what_reproduced_and_plots_every_comparison(report):
+def test_the_page_opens_with_each_main_finding_and_plots_every_comparison(report):
     page, summary = report.page(report.figures)
-    opening = page[page.index('id="findings"') : page.index('class="overview"')]
-    claims = pd.read_csv(report.table("claims"), sep="\t").set_index("number")
-    reproduced, failed = opening.split("Not reproduced")[-2:]
-    assert f"{claims['claim'][17][:-1]} (17)" in reproduced and "(20)" in failed
-    assert "Not reproduced: Joint HIT" in summary and "ICASSP" in page and "ISSPIT" in page
-    assert page.count('<td class="forest">') == len(
-        pd.read_csv(report.table("comparisons"), sep="\t")
+    opening = page[page.index('class="overview"') : page.index('id="claims"')]
+    assert re.findall(r'<img id="(\w+)"', opening) == ["digits_agreement", "piano_agreement"]
+    digits = read_table(report.table("digits")).dropna(subset="published_pct")
+    plain, sparse = digits.groupby("constraint")["error_pct"].mean()
+    piano = read_table(report.table("piano")).set_index(made_up.KEYS["piano"])["f_pct"]
+    gain = piano["hit", "joint", 264] - piano["hit", "piece", 88]
+    for text in (words(opening), summary, report.headline):
+        # The papers' sentences follow from their tables: 74.7 - 67.5 is 7.2, for one.
+        assert "lowers the mean error from 14.0% to 7.5%, and helps 6 of 6 solvers." in text
+        assert "gains 7.2 points of F, HSC-NMF gains 6.9 and plain H-NMF loses 7.0." in text
+        assert f"from {plain:.1f}% to {sparse:.1f}%" in text
+        assert f"HIT-NMF gains {gain:.1f} points" in text
+    assert "ICASSP" in page and "ISSPIT" in page
+    assert page.count('<td class="forest">') == len(read_table(report.table("comparisons")))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "sentence"),
+    [
+        (
+            "digits",
+            {("opl", 0, 1, 1, 1): 5, ("opl", 2, 1, 1, 1): 6, ("mine", 0, 1, 1, 1): 9},
+            "A sparse basis raises the mean error from 5.0% to 6.0%, and helps 0 of 1 solver.",
+        ),
+        (
+            "digits",
+            {("opl", 0, 5, 7, 5): 5, ("opl", 2, 5, 7, 5): 5},
+            "A sparse basis leaves the mean error at 5.0%, and helps 0 of 1 solver.",
+        ),
+        ("digits", {("opl", 0, 5, 7, 5): 5, ("psop", 2, 5, 7, 5): 4}, ""),
+        (
+            "piano",
+            {("hit", "piece", 8): 60, ("hit", "joint", 8): 70, ("hit", "joint", 16): 58},
+            "From single pieces to all pieces with 16 atoms, HIT-NMF loses 2.0 points of F.",
+        ),
+        ("piano", {("hit", "joint", 264): 70, ("kl", "piece", 88): 60}, ""),
+    ],
+)
+def test_a_finding_says_what_the_cells_show_or_nothing(name, cells, sentence):
+    assert paper(name).finding(Cells.of_points(cells)) == sentence
+
+
+def test_own_data_is_judged_without_the_papers_figures(report, tmp_path):
+    own = Report(tmp_path, report.measured)
+    for scope in own.scopes.values():
+        scope |= {"edition": "own", "departure": "this run uses own data"}
+    page, _ = own.tabulate().page([])
+    assert "Your own data" in page and "<dt>The paper" not in page
+    assert "Claim 16a: holds. This run: From single pieces" in own.headline
+
+
+def test_a_name_is_escaped_once_in_the_summary(tmp_path):
+    counts = tmp_path / "piano_counts.tsv"
+    write_tsv(made_up.piano_counts({("my_nmf", "joint", 88): 70}), counts)
+    config = {"papers": ["piano"], "solvers": ["hit"]}
+    _, summary = Report(tmp_path, {"piano_counts": counts}, config).tabulate().page([])
+    assert r"(my\_nmf, joint" in summary and "It lacks the cells to test this." in summary
+
+
+def test_a_fitted_reading_lies_behind_a_click_and_is_labelled(report, tmp_path):
+    halves = pd.DataFrame(
+        {"reading": ["default", "closest"], "half": "held_out", "cells": 48}
+        | {"mean_distance": [2.9, 1.4], "rank_correlation": [0.7, 0.9], "fitted": [False, True]}
     )
-
-
-def test_the_reference_does_not_say_that_it_matches_itself(report):
-    itself = [report.folder / "run.json", *report.results, report.table("claims")]
-    page, _ = report.page(report.figures, reference=itself, commit="abc")
-    assert "These are the reference results" in page and "Matches the reference" not in page
+    claims = read_table(report.table("claims")).head(1).assign(default_verdict="fails")
+    write_tsv(halves, tmp_path / "digits_readings.tsv")
+    write_tsv(claims, tmp_path / "digits_readings_claims.tsv")
+    (tmp_path / "digits_readings.txt").write_text("A reading\nThe start is <i>flat</i>.\n")
+    page, summary = report.page([], list(tmp_path.iterdir()))
+    folded = words(re.search(r'<section id="digits_readings">.*?</section>', page, re.S)[0])
+    assert "1.4 points for the fitted reading" in folded and "<i>flat</i>" in folded
+    assert "| fails | holds |" in summary and "1.4 points for the fitted reading" in summary
+    assert "Beyond the papers" not in page and "fitted" not in report.headline

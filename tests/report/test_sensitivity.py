@@ -26,8 +26,8 @@ def test_a_sparseness_target_that_reverses_a_claim_is_marked():
     better = {key: error / 2 for key, error in VALUES["errors"].items() if key[1] == 1}
     variant = {"digits.activation_sparseness=0.3": made_up.digit_runs(better, runs=4)}
     verdicts, cells, _ = judged("digits_runs", variant)
-    assert flips(verdicts) == {3: "fails"}
-    assert 1 not in verdicts.index  # it needs no cell under constraint 1
+    assert flips(verdicts) == {"3": "fails"}
+    assert "1" not in verdicts.index  # it needs no cell under constraint 1
     assert (cells["pairs"] == 4).all()
     assert cells["change"].tolist() == pytest.approx((-cells["varied"]).tolist(), rel=0.05)
 
@@ -38,14 +38,14 @@ def test_cells_under_different_values_of_a_setting_are_never_compared():
         "piano_counts", {"hit.delta=0.01": made_up.piano_counts({SMALL: 78})}
     )
     assert flips(verdicts) == {}
-    assert list(verdicts.index) == [14, 15, 17]
+    assert list(verdicts.index) == ["14", "15", "17"]
     assert set(gaps["variant"]) == {"default"}
 
 
 def test_a_variant_with_both_sizes_can_flip_the_gain():
     variant = {"hit.warmup=10": made_up.piano_counts({SMALL: 76, LARGE: 74})}
     verdicts, _, gaps = judged("piano_counts", variant)
-    assert flips(verdicts) == {16: "fails"}
+    assert flips(verdicts) == {"16a": "fails"}
     assert gaps.iloc[-1]["measured"] == pytest.approx(-2, abs=0.3)
     assert flips(judged("piano_counts", variant, {"data": "Demo."})[0]) == {}
 
@@ -53,7 +53,7 @@ def test_a_variant_with_both_sizes_can_flip_the_gain():
 def test_a_verdict_lost_only_to_fewer_pieces_has_not_flipped():
     variant = {"piano.pieces=2": made_up.piano_counts({SMALL: 71, LARGE: 74}, pieces=2)}
     verdicts, *_ = judged("piano_counts", variant)
-    assert verdicts.loc[16, ["default_verdict", "verdict"]].tolist() == ["holds", "inconclusive"]
+    assert verdicts.loc["16a", ["default_verdict", "verdict"]].tolist() == ["holds", "inconclusive"]
     assert flips(verdicts) == {}
 
 

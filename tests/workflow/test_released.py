@@ -83,6 +83,13 @@ def test_released_measurements_give_the_released_tables_and_a_page(stored, tmp_p
         made, released = (
             pd.read_csv(each, sep="\t") for each in (path, old / "tables" / path.name)
         )
+        if path.stem == "claims":  # a compound claim now has a row for each part
+            assert set(made["number"].str.rstrip("ab").astype(int)) == set(released["number"])
+            continue
+        if path.stem == "comparisons":  # the parts share out the same comparisons and thresholds
+            made["number"] = made["number"].str.rstrip("ab").astype(int)
+            order = ["number", "needs", "measured_effect"]
+            made, released = (one.sort_values(order, ignore_index=True) for one in (made, released))
         numbers = released.columns.drop(["comparison", "rule"], errors="ignore")  # may be reworded
         pd.testing.assert_frame_equal(made[numbers], released[numbers])
     page, _ = report.page(report.draw(), **json.loads((old / "run.json").read_text()))

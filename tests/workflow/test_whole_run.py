@@ -132,7 +132,7 @@ def test_sensitivity_reuses_what_a_variant_leaves_alone(done):
     done.run("--report", "snakemake.html")
     assert "The error of every digit cell" in (done.root / "snakemake.html").read_text()
     done.configure({"sensitivity": [{"setting": "digits.dictionary_sparseness", "values": [0.6]}]})
-    assert done.ran().keys() == {"run_record", "write_page", "job_resources"}
+    assert done.ran().keys() == {"run_record", "judge_claims", "write_page", "job_resources"}
     assert name not in page.read_text() and "Not measured for the present" in page.read_text()
 
 
@@ -170,7 +170,7 @@ def test_beyond_and_replicate_run_through_the_ordinary_stages(done):
 
     verdicts = done.table("tables/replication.tsv")
     corpora = ["demo", "demo_reverberated"]
-    assert set(verdicts["corpus"]) == {*corpora, "pooled"} and len(verdicts) == 3 * 11
+    assert set(verdicts["corpus"]) == {*corpora, "pooled"} and len(verdicts) == 3 * 15
     assert verdicts["note"].str.contains("Demo data").all()
     cells = done.table("tables/replication_cells.tsv").set_index(["corpus", "solver", "scope"])
     table = done.table("tables/piano.tsv").set_index(["solver", "scope"])

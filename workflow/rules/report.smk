@@ -46,14 +46,16 @@ for name, paper in RUN.papers.items():
 
 
 rule judge_claims:
-    """The verdict on each claim, and the agreement with the published tables."""
+    """The verdict on each claim with the variants that flip it, and the agreement with the published tables."""
     input:
         sources=[*measured(*PAPERS), *published(*PAPERS), shipped("config/published/effects.tsv")],
-        results=[f"{OUT}/tables/{name}.tsv" for name in RUN.papers],
+        results=judged_results,
+        reference=reference_files("tables/claims.tsv", "tables/sensitivity.tsv"),
     output:
         files=captioned(VERDICT_TABLES, "Verdicts"),
     log:
         f"{OUT}/logs/judge_claims.log",
+    localrule: True  # only the main Snakemake knows whether `sensitivity` was asked for
     conda:
         ENVIRONMENT
     resources:
@@ -62,8 +64,8 @@ rule judge_claims:
         settings=report_settings(PAPERS),
     shell:
         "sparsenmf-job experiments.reporting:judge_claims --sources {input.sources:q} "
-        "--results {input.results:q} --files {output.files:q} --settings {params.settings:q} "
-        "&> {log:q}"
+        "--results {input.results:q} --reference {input.reference:q} --files {output.files:q} "
+        "--settings {params.settings:q} &> {log:q}"
 
 
 rule judge_candidates:
@@ -108,7 +110,7 @@ rule write_page:
     """The page, its summary in Markdown, and the lines that a run ends with."""
     input:
         sources=page_sources,
-        reference=reference_files(),
+        reference=reference_files("run.json", "tables/claims.tsv", *REFERENCE_CELLS),
         templates=template_files(),
     output:
         files=[*captioned([PAGE], "Verdicts"), f"{OUT}/summary.md", f"{OUT}/headline.txt"],

@@ -9,8 +9,9 @@ VERDICT_TABLES = [f"{OUT}/tables/{name}.tsv" for name in ("claims", "comparisons
 CANDIDATES_TABLE = f"{OUT}/tables/candidates.tsv"
 CANDIDATES_TABLES = [CANDIDATES_TABLE] if RUN.candidates else []
 SENSITIVITY_TABLES = [f"{OUT}/tables/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
+REFERENCE_CELLS = [f"tables/{name}.tsv" for name in RUN.papers]
 SUPERVISOR.gate.on_request = {"sensitivity": SENSITIVITY_TABLES} | {
-    target: target_files(target) for target in ("beyond", "replicate")
+    target: target_files(target) for target in ("beyond", "replicate", "readings")
 }
 
 
@@ -69,16 +70,25 @@ def report_settings(papers, **more):
     return settings(papers={paper.name: paper.scope for paper in papers}, labels=used, **more)
 
 
-def page_sources(wildcards):
+def is_shown(target):
     """A target on request shows if it is asked for or still current, so `all` never runs one."""
-    gate, pictures = SUPERVISOR.gate, only(".png", figure_files(*PAPERS))
-    shown = [target for target in gate.on_request if target in gate.current | SUPERVISOR.targets]
+    return target in SUPERVISOR.gate.current | SUPERVISOR.targets
+
+
+def judged_results(wildcards):
+    """Each paper's Table 1, and the verdicts under the variants if the run has them."""
+    names = [*RUN.papers, "sensitivity"] if is_shown("sensitivity") else RUN.papers
+    return [f"{OUT}/tables/{name}.tsv" for name in names]
+
+
+def page_sources(wildcards):
+    on_request, pictures = SUPERVISOR.gate.on_request, only(".png", figure_files(*PAPERS))
     return [
         f"{OUT}/run.json",
         *only(".tsv", table_files(*PAPERS)),
         *VERDICT_TABLES,
         *CANDIDATES_TABLES,
-        *(file for target in shown for file in gate.on_request[target]),
+        *(file for target in filter(is_shown, on_request) for file in on_request[target]),
         *pictures,
         *dict.fromkeys(str(caption) for caption in map(caption_of, pictures) if caption),
         shipped("config/published/causes.tsv"),
@@ -91,7 +101,7 @@ def template_files():
     return sorted(map(str, files))
 
 
-def reference_files():
-    names = ["run.json", *(f"tables/{name}.tsv" for name in (*RUN.papers, "claims"))]
+def reference_files(*names):
+    """Those of the reference results' files that exist, for a run that can be set beside them."""
     paths = (ROOT / "results" / "reference" / name for name in names)
     return [str(path) for path in paths if published(*PAPERS) and path.is_file()]

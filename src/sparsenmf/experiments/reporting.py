@@ -14,6 +14,7 @@ from sparsenmf.pipeline.stamps import Output
 from sparsenmf.report import claims, layouts, names
 from sparsenmf.report.agreement import agreement_table
 from sparsenmf.report.candidates import candidates_table
+from sparsenmf.report.flips import with_flips
 from sparsenmf.report.paper import Paper
 from sparsenmf.report.sensitivity import sensitivity_tables
 from sparsenmf.report.tables import read_tables, significant
@@ -41,15 +42,25 @@ def tabulate(sources: list[Path], files: list[Output], papers: Scopes, labels: d
 
 
 def judge_claims(
-    sources: list[Path], results: list[Path], files: list[Output], papers: Scopes, labels: dict
+    sources: list[Path],
+    results: list[Path],
+    reference: list[Path],
+    files: list[Output],
+    papers: Scopes,
+    labels: dict,
 ) -> None:
-    """``sources`` has the published tables of only those papers whose figures the run may show."""
+    """``sources`` has the published tables of only those papers whose figures the run may show.
+
+    ``results`` has each paper's Table 1, and the table `sensitivity` if the run has variants.
+    """
     shown, frames = _papers(papers, labels), read_tables(sources)
     judged = [one for paper in shown for one in claims.judge_paper(paper, frames)]
     verdicts, comparisons, agreement = files
-    write_tsv(claims.claims_table(judged), verdicts)
+    tables = read_tables(results)
+    table = with_flips(claims.claims_table(judged), shown, tables, read_tables(reference))
+    write_tsv(table, verdicts)
     write_tsv(claims.comparisons_table(judged), comparisons)
-    write_tsv(agreement_table(shown, read_tables(results)), agreement)
+    write_tsv(agreement_table(shown, tables), agreement)
 
 
 def judge_candidates(

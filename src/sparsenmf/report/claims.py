@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from sparsenmf.report.borderline import is_borderline, slacks
 from sparsenmf.report.estimates import unit_count
 from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.verdicts import (
     FEWEST_UNITS,
     HOLDS,
     INCONCLUSIVE,
+    TIME,
     Claim,
     Comparison,
     Evidence,
@@ -38,7 +40,7 @@ def verdict_of(claim: Claim, rule: Rule, withheld: Mapping[str, str]) -> tuple[s
 class Judgement:
     paper: str
     claim: Claim
-    rule: Rule  # on the run; each comparison carries its published effect
+    rule: Rule  # on the run; each comparison carries its published effect and its slack
     published_rule: Rule  # on the paper's table
     verdict: str
     note: str
@@ -60,8 +62,11 @@ def judge_paper(paper: Paper, frames: Frames, evidence: Evidence | None = None) 
         on_table = claim.rule(published).map(lambda one: replace(one, exact=True))
         known = (one for one in on_table.comparisons() if not one.missing)
         effects = stated | {one.label: one.figures[0] for one in known}
+        slack = slacks(claim, measured, paper.tolerance)
         rule = claim.rule(measured).map(
-            lambda one: replace(one, published=effects.get(one.label, np.nan))
+            lambda one: replace(
+                one, published=effects.get(one.label, np.nan), slack=slack[one.label]
+            )
         )
         remark = claim.remark_on_table(published) if claim.remark_on_table else ""
         verdict, note = verdict_of(claim, rule, paper.scope["withheld"])
@@ -106,7 +111,8 @@ def claims_table(judgements: list[Judgement]) -> pd.DataFrame:
     """One row a claim. Its effect is that of the comparison that settles the verdict."""
     rows = [
         {"number": one.claim.number, "paper": one.paper, "claim": one.claim.text}
-        | {"verdict": one.verdict}
+        | {"verdict": one.verdict, "borderline": not one.note and is_borderline(one.rule)}
+        | {"timed": any(comparison.unit == TIME for comparison in one.rule.comparisons())}
         | describe_comparison((one.rule.without_missing() or one.rule).decider)
         | {"support": "" if one.note else _support(one.rule), "note": one.note}
         | _published_columns(one.published_rule, one.remark)
@@ -122,6 +128,7 @@ def comparisons_table(judgements: list[Judgement]) -> pd.DataFrame:
         {"number": one.claim.number}
         | describe_comparison(comparison)
         | {"verdict": INCONCLUSIVE if one.note else comparison.verdict}
+        | {"slack": comparison.slack}
         for one in judgements
         for comparison in one.rule.comparisons()
     ]

@@ -36,6 +36,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def listed(items: Iterable[object]) -> str:
+    """Such as: 1, 2 and 3."""
+    texts = list(map(str, items))
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
 def in_table_order(solvers: Iterable[str]) -> list[str]:
     """The distinct solvers: the papers' in the order of their rows, then the others by name."""
     present = set(solvers)

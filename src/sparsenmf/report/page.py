@@ -10,12 +10,13 @@ from typing import Any
 import pandas as pd
 
 from sparsenmf.report import agreement, contrasts, reference, verdicts
+from sparsenmf.report.estimates import Cells
 from sparsenmf.report.forest import with_places
 from sparsenmf.report.names import label
 from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.templating import environment_for, number, rows_of
 
-_MOSTLY = 0.75  # of a claim's comparisons
+_READINGS = "readings"  # <paper>_readings has a protocol, but a section of its own
 
 
 @dataclass(frozen=True)
@@ -42,21 +43,43 @@ def _claims(material: Material, paper: str) -> list[dict[str, Any]]:
 
         replications = own("replication")  # the pooled verdict comes last
         pooled = replications[-1] if replications else None
-        behind = own("replication_comparisons")
-        outcomes = [row["verdict"] for row in own("comparisons")]
-        is_mostly = outcomes.count(verdicts.HOLDS) >= _MOSTLY * len(outcomes)
+        is_pooled = pooled and not (pooled["note"] or pooled["remark"])
+        behind = {
+            row["comparison"]: row
+            for row in own("replication_comparisons")
+            if is_pooled and row["corpus"] == verdicts.POOLED
+        }
+        rows = [row | {"pooled": behind.get(row["comparison"])} for row in own("comparisons")]
         return claim | {
-            "comparisons": with_places(own("comparisons")),
-            "is_near": bool(claim["support"]) and is_mostly and verdicts.FAILS not in outcomes,
-            "flips": [row for row in own("sensitivity") if row["flips"]],
+            "comparisons": with_places(rows),
             "replications": replications,
-            "pooled": pooled,
-            "pooled_comparisons": with_places(
-                [r for r in behind if r["corpus"] == verdicts.POOLED]
-            ),
+            "pooled": pooled if is_pooled else None,
         }
 
     return [described(row) for row in rows_of(material.tables["claims"]) if row["paper"] == paper]
+
+
+def _finding(paper: Paper, table: pd.DataFrame, claims: list[dict]) -> dict[str, Any] | None:
+    """The main claim, with what the run and the paper find on the same cells."""
+    cells = table.set_index(paper.keys)
+    ours, theirs = (
+        paper.finding(Cells.of_points(cells[column].to_dict()))
+        for column in (paper.score, "published_pct")
+    )
+    main = [claim for claim in claims if claim["number"] == paper.main_claim]
+    return {"claim": main[0], "ours": ours, "theirs": theirs} if main else None
+
+
+def _readings(material: Material, paper: Paper) -> dict[str, Any] | None:
+    """Settings that were fitted to the paper's table, if the run has scored any."""
+    name = f"{paper.name}_{_READINGS}"
+    if name not in material.tables:
+        return None
+    return _prose(material.protocols[name]) | {
+        "name": name,
+        "halves": rows_of(material.tables[name]),
+        "claims": rows_of(material.tables.get(f"{name}_claims")),
+    }
 
 
 def _best_cell(paper: Paper, table: pd.DataFrame) -> dict[str, Any]:
@@ -79,6 +102,8 @@ def _paper(material: Material, paper: Paper) -> dict[str, Any]:
     summaries = [row for row in rows_of(material.tables["agreement"]) if row["paper"] == name]
     differences = rows_of(agreement.largest_differences(paper, table, material.tables["causes"]))
     records, claims = (material.record, material.reference_record), _claims(material, name)
+    match = reference.match_cells(paper, (table, material.reference.get(name)), *records)
+    judged = material.tables["claims"], material.reference.get("claims")
     return {
         "name": name,
         "about": paper,
@@ -86,11 +111,14 @@ def _paper(material: Material, paper: Paper) -> dict[str, Any]:
         "layout": paper.layout(table),
         "best": _best_cell(paper, table),
         "claims": claims,
+        "finding": _finding(paper, table, claims),
+        "readings": _readings(material, paper),
         "corpora": [row["corpus"] for claim in claims[:1] for row in claim["replications"]],
         "agreement": summaries[0] if summaries else None,
         "differences": differences,
         "causes": list(dict.fromkeys((row["status"], row["cause"]) for row in differences)),
-        "match": reference.match_cells(paper, (table, material.reference.get(name)), *records),
+        "match": match,
+        "verdicts": reference.match_verdicts(paper, match, judged, *records),
         "figures": [figure for figure in material.figures if figure.startswith(f"{name}_")],
     }
 
@@ -117,12 +145,14 @@ def _column_texts(column: pd.Series) -> list[str]:
     return [f"{x:.1e}" if 0 < abs(x) < 1e-3 else number(x, decimals) for x in column]
 
 
-def _beyond(name: str, table: pd.DataFrame, protocol: str) -> dict[str, Any]:
+def _prose(protocol: str) -> dict[str, Any]:
     title, _, text = protocol.partition("\n")
-    return {
+    return {"title": title, "text": [part for part in text.split("\n\n") if part.strip()]}
+
+
+def _beyond(name: str, table: pd.DataFrame, protocol: str) -> dict[str, Any]:
+    return _prose(protocol) | {
         "name": name,
-        "title": title,
-        "text": [paragraph for paragraph in text.split("\n\n") if paragraph.strip()],
         "columns": list(table),
         "numeric": [table[column].dtype.kind in "iuf" for column in table],
         "rows": list(zip(*(_column_texts(table[column]) for column in table), strict=True)),
@@ -140,11 +170,9 @@ def _candidate(material: Material, name: str) -> dict[str, Any]:
 
 
 def _context(material: Material) -> dict[str, Any]:
-    shown = [_paper(material, paper) for paper in material.papers]
-    matches = {paper["name"]: paper["match"] for paper in shown}
     return {
         "record": material.record,
-        "papers": shown,
+        "papers": [_paper(material, paper) for paper in material.papers],
         "candidates": [_candidate(material, name) for name in material.candidates],
         "absent": [paper.title for paper in material.absent],
         "figures": material.figures,
@@ -159,14 +187,8 @@ def _context(material: Material) -> dict[str, Any]:
         "beyond": [
             _beyond(name, material.tables[name], protocol)
             for name, protocol in material.protocols.items()
-            if name in material.tables
+            if name in material.tables and not name.endswith(_READINGS)
         ],
-        "changed_verdicts": reference.changed_verdicts(
-            material.tables["claims"],
-            material.tables["comparisons"],
-            material.reference.get("claims"),
-            matches,
-        ),
         "rules": verdicts,
     }
 

@@ -37,6 +37,7 @@ class Paper:
     # Points by which a cell may differ from the reference, since rounding differs between machines.
     tolerance: ClassVar[float]
     claims: ClassVar[Sequence[Claim]] = ()
+    main_claim: ClassVar[str] = ""  # the number of the claim that the report opens with
     contest_note: ClassVar[str] = ""  # what `contested` measures beside the score
     notices: ClassVar[Mapping[str, str]] = {}  # by edition
     credits: ClassVar[Mapping[str, str]] = {}  # by edition
@@ -48,8 +49,11 @@ class Paper:
         self.title = f"{name.capitalize()} ({self.authors})"
         # Solvers that are no rival for the best result.
         self.given_labels: Sequence[str] = scope.get("given_labels", ())
-        # What must be said wherever results from this data show.
-        self.notice = {**_NOTICES, **self.notices}.get(self.edition, "")
+        # A sentence, if the run's settings were chosen to resemble the published table.
+        self.fitted: str = scope.get("fitted", "")
+        # What must be said wherever these results show.
+        about_data = {**_NOTICES, **self.notices}.get(self.edition, "")
+        self.notice = f"{about_data} {self.fitted}".strip()
 
     def scores(self, measured: pd.DataFrame) -> Cells:
         raise NotImplementedError
@@ -69,6 +73,18 @@ class Paper:
     def protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The settings that move every cell. Two runs compare only where these are equal."""
         return dict(settings[self.name])
+
+    def claim_protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The further settings that must be equal for the verdicts of two runs to compare."""
+        return {}
+
+    def finding(self, cells: Cells) -> str:
+        """What these cells say of the main claim, in one sentence; nothing if they lack its own.
+
+        It is asked twice with the same keys: of the run's figures, and of the published ones,
+        which are NaN where the paper has none.
+        """
+        return ""
 
     def other_evidence(self, frames: Frames) -> dict[str, Cells]:
         """What claims may look at beside the scores."""

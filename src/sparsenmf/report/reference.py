@@ -1,13 +1,13 @@
 """Compare a run's tables with the committed reference results."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from sparsenmf.report.paper import Paper
-from sparsenmf.report.verdicts import TIME
+from sparsenmf.report.templating import rows_of
 
 Record = Mapping[str, Any]  # a run.json
 
@@ -23,6 +23,22 @@ class Match:
     has_other_options: bool = False  # so some of this run's solvers are left out
 
 
+@dataclass(frozen=True)
+class VerdictMatch:
+    """Each list has rows of the run's claims table, with the reference's verdict as `theirs`."""
+
+    obstacle: str = ""  # why the verdicts cannot be compared, though the cells can
+    compared: list[dict] = field(default_factory=list)
+    timed: list[dict] = field(default_factory=list)  # these depend on the machine
+    unknown: list[dict] = field(default_factory=list)  # the reference has no verdict on these
+
+
+def _other_settings(protocol: Callable[[Any], dict], own: Record, theirs: Record) -> str:
+    here, there = (protocol(record["settings"]) for record in (own, theirs))
+    differing = [name for name in here if here[name] != there[name]]
+    return f"this run has other settings for {', '.join(differing)}" if differing else ""
+
+
 def match_cells(
     paper: Paper,
     tables: tuple[pd.DataFrame, pd.DataFrame | None],
@@ -33,15 +49,16 @@ def match_cells(
     table, reference = tables
     if departure := paper.scope["departure"]:
         return Match(departure)
+    if paper.fitted:
+        return Match("this run's settings were fitted to the published table")
     if reference is None or theirs is None:
         return Match("there are no reference results")
     if own.get("commit") and own == theirs and table.equals(reference):
         return Match(is_reference=True)
     if (other := reference["data"].iloc[0]) != paper.edition:
         return Match(f"this run uses the {paper.edition} edition and the reference the {other}")
-    here, there = (paper.protocol(record["settings"]) for record in (own, theirs))
-    if differing := [name for name in here if here[name] != there[name]]:
-        return Match(f"this run has other settings for {', '.join(differing)}")
+    if differing := _other_settings(paper.protocol, own, theirs):
+        return Match(differing)
 
     def has_same_options(solver: str) -> bool:
         known = theirs["solvers"].get(solver, {}).get("options", {})
@@ -64,19 +81,37 @@ def match_cells(
     )
 
 
-def changed_verdicts(
-    claims: pd.DataFrame,
-    comparisons: pd.DataFrame,
-    reference: pd.DataFrame | None,
-    matches: Mapping[str, Match],
-) -> list[dict]:
-    """Claims judged in both runs, under equal settings and not on time, whose verdicts differ."""
-    if reference is None:
-        return []
-    both = claims.merge(reference, on=["number", "paper"], suffixes=("", "_reference"))
-    alike = [name for name, one in matches.items() if not (one.obstacle or one.has_other_options)]
-    comparable = both["paper"].isin(alike)
-    judged = both["note"].isna() & both["note_reference"].isna()
-    untimed = ~both["number"].isin(comparisons.loc[comparisons["unit"] == TIME, "number"])
-    differs = both["verdict"] != both["verdict_reference"]
-    return both[comparable & judged & untimed & differs].to_dict("records")
+def match_verdicts(
+    paper: Paper,
+    cells: Match,
+    tables: tuple[pd.DataFrame, pd.DataFrame | None],
+    own: Record,
+    theirs: Record | None,
+) -> VerdictMatch:
+    """``tables`` has this run's claims and the reference's, which an older release may have made.
+
+    A verdict counts as borderline if it is so in either run.
+    """
+    if cells.obstacle or cells.is_reference or theirs is None:
+        return VerdictMatch()
+    if cells.has_other_options:
+        return VerdictMatch("some solvers have other options")
+    if differing := _other_settings(paper.claim_protocol, own, theirs):
+        return VerdictMatch(differing)
+    here, there = (
+        {
+            row["number"]: row
+            for row in rows_of(one)
+            if row["paper"] == paper.name and not row["note"]
+        }
+        for one in tables
+    )
+    found = VerdictMatch()
+    for number, row in here.items():
+        if (other := there.get(number)) is None:
+            found.unknown.append(row)
+        else:
+            is_borderline = row["borderline"] or other.get("borderline", False)
+            both = row | {"theirs": other["verdict"], "borderline": is_borderline}
+            (found.timed if row["timed"] else found.compared).append(both)
+    return found

@@ -46,6 +46,7 @@ RC: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar sign in a user's name is text
 }
 
+_LETTERS_AN_INCH = 15  # at the size of a notice
 _LOG_TICKS = {300: (1,), 30: (1, 3), 12: (1, 2, 5), 4: (1, 2, 3, 5)}  # by the span of the axis
 
 
@@ -81,8 +82,10 @@ def log_axis(axes: Axes, which: str) -> None:
 def save(figure: Figure, notice: str, png: Path, pdf: Path) -> None:
     """Write both formats, with the notice about the data below the title. No date is stored."""
     if notice:
-        title = figure.suptitle(f"{figure.get_suptitle()}\n", x=0.01, ha="left")
-        figure.add_artist(Annotation(notice, (0, 0), xycoords=title, va="bottom", color=GREY))
+        lines = textwrap.wrap(notice, int(_LETTERS_AN_INCH * figure.get_figwidth()))
+        title = figure.suptitle(figure.get_suptitle() + "\n" * len(lines), x=0.01, ha="left")
+        text = "\n".join(lines)
+        figure.add_artist(Annotation(text, (0, 0), xycoords=title, va="bottom", color=GREY))
     raster = BytesIO()
     figure.savefig(raster, format="png", dpi=200, pil_kwargs={"compress_level": 0})
     figure.set_layout_engine("none")  # the layout is solved; solving it again doubles the time

@@ -8,7 +8,7 @@ import pandas as pd
 from sparsenmf.report.estimates import Cells, estimate_mean, interval, unit_count
 
 _TEXT_COLUMNS = dict.fromkeys(
-    ["solver", "piece", "variant", "method", "candidate", "rival", "dataset"], str
+    ["solver", "piece", "variant", "method", "candidate", "rival", "dataset", "number"], str
 )
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
 from sparsenmf.report.layouts import cell_texts, markdown_text
+from sparsenmf.report.names import listed
 from sparsenmf.report.verdicts import TIME
 
 MINUS = "\N{MINUS SIGN}"
@@ -48,12 +50,18 @@ def _decimals(comparison: Mapping[str, Any]) -> int:
     return 2 if ends and min(ends) < 0.1 else int(comparison["unit"] != TIME)
 
 
+@pass_context
+def _as_markdown(context: Context, value: object) -> object:
+    """A shared phrase is escaped once, where the summary prints it."""
+    return markdown_text(value) if str(context.name).endswith(".md") else value
+
+
 def environment_for(template: str, folders: Iterable[Path]) -> Environment:
     """Every value is escaped: as HTML for a page, and as Markdown for a summary."""
     environment = Environment(
         loader=FileSystemLoader([*folders, Path(__file__).with_name("templates")]),
         autoescape=template.endswith(".html"),
-        finalize=markdown_text if template.endswith(".md") else None,
+        finalize=_as_markdown if template.endswith(".md") else None,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -64,6 +72,7 @@ def environment_for(template: str, folders: Iterable[Path]) -> Environment:
         "decimals": _decimals,
         "cell_texts": cell_texts,
         "brief": brief,
+        "listed": listed,
         "p_value": p_value,
         "base64": lambda data: b64encode(data).decode(),
         "as_json": lambda value: json.dumps(value, indent=1, ensure_ascii=False),

@@ -50,6 +50,7 @@ class Comparison:
     exact: bool = False  # a published figure, taken at face value
     published: float = np.nan
     is_condition: bool = False  # qualifies the claim's effect, so it is the last to be shown
+    slack: float = 0.0  # how far another machine's rounding could move the effect: borderline.py
 
     @cached_property
     def figures(self) -> tuple[float, float, float]:
@@ -170,7 +171,7 @@ def units_needed(rule: Rule) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Claim:
-    number: int
+    number: str  # the parts of a compound claim share its digits, as 16a and 16b do
     text: str
     test: str  # the rule in words
     rule: Callable[[Evidence], Rule]

@@ -14,7 +14,7 @@ class Report(Paper):
     keys, order = ["solver", "rank"], ["rank"]
     score, score_name, lower_is_better = "misfit_pct", "misfit", True
     measured, unit, tolerance = "toy_runs", "seed", 1.0
-    claims = (Claim(1, "More atoms fit better.", "Rank 4 beats rank 1.", more_atoms_help),)
+    claims = (Claim("1", "More atoms fit better.", "Rank 4 beats rank 1.", more_atoms_help),)
 
     def scores(self, measured):
         return mean_cells(measured, self.keys, self.unit, self.score)

@@ -1,7 +1,7 @@
 """The digits paper's claims, each as a rule taken from its text."""
 
 from dataclasses import replace
-from math import ceil
+from math import ceil, inf
 
 from sparsenmf.experiments.digits.names import COLUMNS, Setting
 from sparsenmf.report.estimates import Cells, Estimate, average, stack
@@ -131,11 +131,14 @@ def _most_stable(evidence: Evidence) -> Rule:
     )
 
 
-def _order_of_speed(evidence: Evidence) -> Rule:
+def _psop_is_slowest(evidence: Evidence) -> Rule:
+    return every(_slower(evidence, "psop", other) for other in SOLVERS if other != "psop")
+
+
+def _gpsr_bb_is_second_fastest(evidence: Evidence) -> Rule:
     rivals = [name for name in SOLVERS if name not in ("psop", "gpsr_bb")]
     return every(
         [
-            *(_slower(evidence, "psop", other) for other in SOLVERS if other != "psop"),
             AtLeast(1, [_slower(evidence, "gpsr_bb", rival) for rival in rivals]),
             AtLeast(len(rivals) - 1, [_slower(evidence, rival, "gpsr_bb") for rival in rivals]),
         ]
@@ -154,26 +157,20 @@ def _multiplicative_is_slower(evidence: Evidence) -> Rule:
     )
 
 
-def _cost_of_constraints(evidence: Evidence) -> Rule:
-    def both(name: str, solvers: tuple[str, ...], setting: Setting) -> list[Comparison]:
-        none, first, second = (
+def _extra_time(
+    evidence: Evidence, constraint: int, baseline: int, least: float = -inf, most: float = inf
+) -> Rule:
+    def compared(name: str, solvers: tuple[str, ...], setting: Setting) -> Comparison:
+        times = (
             average([evidence["times"][solver, c, *setting] for solver in solvers])
-            for c in (0, 1, 2)
+            for c in (constraint, baseline)
         )
-        where = f"{name}, J = {setting[2]}"
-        added, further = time_ratio(second, none), time_ratio(first, second)
-        return [
-            Comparison(
-                f"Extra time of constraint 2 over 0, {where}", added, TIME, most=TIME_MARGIN
-            ),
-            Comparison(
-                f"Extra time of constraint 1 over 2, {where}", further, TIME, least=TIME_MARGIN
-            ),
-        ]
+        text = f"Extra time of constraint {constraint} over {baseline}, {name}, J = {setting[2]}"
+        return Comparison(text, time_ratio(*times), TIME, least, most)
 
     settings = _figure_settings(evidence)
-    overall = [part for setting in settings for part in both("all solvers", SOLVERS, setting)]
-    return every(overall + both("OPL", ("opl",), settings[0]))
+    overall = [compared("all solvers", SOLVERS, setting) for setting in settings]
+    return every([*overall, compared("OPL", ("opl",), settings[0])])
 
 
 def _complex_is_no_better(evidence: Evidence) -> Rule:
@@ -186,93 +183,106 @@ def _complex_is_no_better(evidence: Evidence) -> Rule:
     )
 
 
-def _sparse_columns_suit_complex(evidence: Evidence) -> Rule:
-    def saved(per_digit: int) -> tuple[str, Estimate, str]:
-        errors = evidence.scores
-        run = [key[2:] for key in errors if key[:2] == ("gpsr_bb", 3) and key[4] == per_digit]
-        gains = [errors["gpsr_bb", 2, *setting] - errors["gpsr_bb", 3, *setting] for setting in run]
-        return f"Fall in error with sparse columns of X, J = {per_digit}", average(gains), ERROR
-
-    return every([positive(*saved(8)), Comparison(*saved(5), most=ERROR_MARGIN)])
+def _saved_by_sparse_columns(evidence: Evidence, per_digit: int) -> tuple[str, Estimate, str]:
+    errors = evidence.scores
+    run = [key[2:] for key in errors if key[:2] == ("gpsr_bb", 3) and key[4] == per_digit]
+    gains = [errors["gpsr_bb", 2, *setting] - errors["gpsr_bb", 3, *setting] for setting in run]
+    return f"Fall in error with sparse columns of X, J = {per_digit}", average(gains), ERROR
 
 
 _TIME_MARGIN = f"{TIME_MARGIN:g}%"
+_TIMED_CASES = "over all solvers in each figure, and for the paper's example, OPL in Figure 1"
 
 CLAIMS = [
     Claim(
-        1,
+        "1",
         "Sparse basis vectors lower the error for almost all solvers.",
         "On the mean over Table 1's settings, constraint 2 beats no constraint for at least five "
         "of the six solvers.",
         _sparse_basis_helps,
     ),
     Claim(
-        2,
+        "2",
         "Constraint 1 (sparse basis and rows of X) beats no constraint.",
         "Each solver is compared at each figure's setting; five in six comparisons must hold.",
         lambda evidence: _constraint_beats(evidence, 1, 0),
     ),
     Claim(
-        3,
+        "3",
         "Constraint 2 (sparse basis only) beats constraint 1.",
         "Each solver is compared at each figure's setting; five in six comparisons must hold.",
         lambda evidence: _constraint_beats(evidence, 2, 1),
     ),
     Claim(
-        4,
+        "4",
         "PSOP has the lowest error.",
         "In each figure, PSOP's lowest bar lies below every other solver's lowest bar.",
         _psop_is_best,
         remark_on_table=_columns_where_psop_is_best,
     ),
     Claim(
-        5,
+        "5",
         "Sparseness makes the error less sensitive to the settings.",
         "For every solver, the standard deviation of the error over Table 1's settings is smaller "
         "under constraint 2 than with no constraint.",
         _sparseness_steadies,
     ),
     Claim(
-        6,
+        "6",
         "PSOP and GPSR-BB are the most stable projected-gradient solvers.",
         "Each has a smaller standard deviation over Table 1's settings, averaged over constraints "
         "0 and 2, than OPL, Lin-PG and SCWA.",
         _most_stable,
     ),
     Claim(
-        7,
-        "PSOP is the slowest solver, and GPSR-BB the second fastest.",
-        "On the mean over the figures' bars, PSOP takes longer than every other solver; of the "
-        "remaining four, one is faster than GPSR-BB and three are slower.",
-        _order_of_speed,
+        "7a",
+        "PSOP is the slowest solver.",
+        "On the mean over the figures' bars, PSOP takes longer than every other solver.",
+        _psop_is_slowest,
     ),
     Claim(
-        8,
+        "7b",
+        "GPSR-BB is the second fastest solver.",
+        "On the mean over the figures' bars, and leaving PSOP aside, one solver is faster than "
+        "GPSR-BB and three are slower.",
+        _gpsr_bb_is_second_fastest,
+    ),
+    Claim(
+        "8",
         "Multiplicative updates are slower than a projected-gradient solver of equal error.",
         "On the mean over the figures' bars, at least one projected-gradient solver is faster "
         f"with an error at most {ERROR_MARGIN:g} point higher.",
         _multiplicative_is_slower,
     ),
     Claim(
-        9,
-        "Constraint 2 adds little time, and constraint 1 much more.",
-        f"Constraint 2 adds at most {_TIME_MARGIN}, and constraint 1 takes at least {_TIME_MARGIN} "
-        "longer than constraint 2: over all solvers in each figure, and for the paper's example, "
-        "OPL in Figure 1.",
-        _cost_of_constraints,
+        "9a",
+        "Constraint 2 adds little time.",
+        f"It adds at most {_TIME_MARGIN}: {_TIMED_CASES}.",
+        lambda evidence: _extra_time(evidence, 2, 0, most=TIME_MARGIN),
     ),
     Claim(
-        10,
+        "9b",
+        "Constraint 1 adds much more time than constraint 2.",
+        f"It takes at least {_TIME_MARGIN} longer: {_TIMED_CASES}.",
+        lambda evidence: _extra_time(evidence, 1, 2, least=TIME_MARGIN),
+    ),
+    Claim(
+        "10",
         "The complex model at 120 iterations does no better than the simple one at 35.",
         "On the mean over Table 1's twelve rows, the error at inner 10, outer 12, J = 8 is not "
         "below that at inner 5, outer 7, J = 5.",
         _complex_is_no_better,
     ),
     Claim(
-        11,
-        "Sparse columns of X help a complex model but not a simple one.",
-        "For GPSR-BB, constraint 3 beats constraint 2 at J = 8, and gains at most "
-        f"{ERROR_MARGIN:g} point at J = 5.",
-        _sparse_columns_suit_complex,
+        "11a",
+        "Sparse columns of X help a complex model.",
+        "For GPSR-BB, constraint 3 beats constraint 2 at J = 8.",
+        lambda evidence: positive(*_saved_by_sparse_columns(evidence, 8)),
+    ),
+    Claim(
+        "11b",
+        "Sparse columns of X do not help a simple model.",
+        f"For GPSR-BB, constraint 3 gains at most {ERROR_MARGIN:g} point on constraint 2 at J = 5.",
+        lambda evidence: Comparison(*_saved_by_sparse_columns(evidence, 5), most=ERROR_MARGIN),
     ),
 ]

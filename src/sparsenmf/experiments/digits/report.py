@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from sparsenmf.experiments.digits.claims import CLAIMS
+from sparsenmf.experiments.digits.claims import CLAIMS, SOLVERS
 from sparsenmf.experiments.digits.names import COLUMNS, describe_setting
 from sparsenmf.report.estimates import Cells
 from sparsenmf.report.layouts import Layout, row_cells
-from sparsenmf.report.names import in_table_order, label
+from sparsenmf.report.names import counted, in_table_order, label
 from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.tables import mean_cells, summarise
 
@@ -29,7 +29,7 @@ class Report(Paper):
     score, score_name, lower_is_better = "error_pct", "error", True
     measured, unit = "digits_runs", "run"
     tolerance = 0.5
-    claims = CLAIMS
+    claims, main_claim = CLAIMS, "1"
     credits: ClassVar = {"usps": "the US Postal Service images, in Sam Roweis's edition."}
     controls: ClassVar = {
         "raw_pixels": "raw pixels",
@@ -92,6 +92,25 @@ class Report(Paper):
     def describe(self, key: tuple) -> str:
         return f"{label(key[0])}, constraint {key[1]}, {describe_setting(*key[2:])}"
 
+    def finding(self, cells: Cells) -> str:
+        """Over the paper's solvers at the settings of its table, or else at this run's own."""
+        pairs = [
+            (solver, tuple(setting), cell[0], cells[solver, 2, *setting][0])
+            for (solver, constraint, *setting), cell in cells.items()
+            if solver in SOLVERS and constraint == 0 and (solver, 2, *setting) in cells
+        ]
+        pairs = [pair for pair in pairs if pair[1] in COLUMNS] or pairs
+        table = pd.DataFrame(pairs, columns=["solver", "setting", "plain", "sparse"])
+        if table.empty or table.isna().any(axis=None):
+            return ""
+        means = table.groupby("solver")[["plain", "sparse"]].mean()
+        plain, sparse = means.mean().round(1)
+        change = f"{'lowers' if sparse < plain else 'raises'} the mean error from {plain:.1f}% to"
+        if sparse == plain:
+            change = "leaves the mean error at"
+        helped = f"{sum(means['sparse'] < means['plain'])} of {counted(len(means), 'solver')}"
+        return f"A sparse basis {change} {sparse:.1f}%, and helps {helped}."
+
     def remarks(self, rows_of: Callable[[str], list[dict]]) -> list[str]:
         rows = rows_of("digits_controls")
         *first, last = (f"{r['error_pct']:.1f}% on {self.controls[r['control']]}" for r in rows)
@@ -99,6 +118,10 @@ class Report(Paper):
 
     def protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         return {f"digits.{name}": settings["digits"][name] for name in _PROTOCOL}
+
+    def claim_protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        parts = ("figures", "extra")
+        return {f"digits.{part}.settings": settings["digits"][part]["settings"] for part in parts}
 
     def is_untouched(self, key: tuple, setting: str, changed: Cells) -> bool:
         return key[1] not in {cell[1] for cell in changed}  # a setting acts on whole constraints

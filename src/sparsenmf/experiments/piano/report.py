@@ -8,15 +8,17 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from sparsenmf.experiments.piano.claims import CLAIMS
-from sparsenmf.experiments.piano.names import LARGE, SMALL, describe_column
+from sparsenmf.experiments.piano.names import ALONE, LARGE, SMALL, describe_column
 from sparsenmf.piano.scoring import best_f, f_measure, heldout_f
 from sparsenmf.report.estimates import Cells, Estimate, leave_one_out_totals
 from sparsenmf.report.layouts import Layout, row_cells
-from sparsenmf.report.names import in_table_order, label
+from sparsenmf.report.names import in_table_order, label, listed
 from sparsenmf.report.paper import Frames, Paper
 from sparsenmf.report.tables import mean_cells, summarise
 
 _KEYS = ["solver", "scope", "atoms"]
+# The solvers of the main finding.
+_CONTRASTED = {"hit": "HIT-NMF", "hsc": "HSC-NMF", "hellinger": "plain H-NMF"}
 _CREDIT = "MAPS by V. Emiya, R. Badeau and B. David, Telecom ParisTech, under CC BY-NC-SA 2.0 FR."
 
 
@@ -82,7 +84,7 @@ class Report(Paper):
     score, score_name, lower_is_better = "f_pct", "frame F", False
     measured, unit = "piano_counts", "piece"
     tolerance = 1.0
-    claims = CLAIMS
+    claims, main_claim = CLAIMS, "16a"
     contest_note = (
         "Note F counts each run of frames over frame F's threshold as a note, which is right if "
         "it has the pitch and starts within 50 ms."
@@ -137,6 +139,29 @@ class Report(Paper):
             tables["piano_recovery"] = _recovery(frames["synthetic"], self.scope["scatter_deg"])
         return tables
 
+    def finding(self, cells: Cells) -> str:
+        """From single pieces to the joint set: at the paper's sizes, or else this run's largest."""
+        columns = {key[1:] for key in cells if key[0] in _CONTRASTED}
+        start, end = (
+            usual
+            if usual in columns
+            else max((c for c in columns if c[0] == usual[0]), default=usual)
+            for usual in (ALONE, LARGE)
+        )
+        gains = {
+            name: cells[solver, *end][0] - cells[solver, *start][0]
+            for solver, name in _CONTRASTED.items()
+            if (solver, *start) in cells and (solver, *end) in cells
+        }
+        if not gains or np.isnan(list(gains.values())).any():
+            return ""
+        changes = [
+            f"{name} {'loses' if gain < 0 else 'gains'} {abs(gain):.1f}"
+            for name, gain in gains.items()
+        ]
+        changes[0] += " points of F"
+        return f"From single pieces to all pieces with {end[1]} atoms, {listed(changes)}."
+
     def remarks(self, rows_of: Callable[[str], list[dict]]) -> list[str]:
         shares = {row["solver"]: row for row in rows_of("piano_recovery")}
         if not shares:
@@ -174,6 +199,9 @@ class Report(Paper):
     def protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         own = {f"piano.{name}": settings["piano"][name] for name in ("seeds", "comb", "sweep")}
         return own | {"options.supervised": settings["options"].get("supervised")}
+
+    def claim_protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {"synthetic": settings["synthetic"]}
 
     def is_untouched(self, key: tuple, setting: str, changed: Cells) -> bool:
         if setting == "pieces":

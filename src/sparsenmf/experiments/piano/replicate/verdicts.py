@@ -16,8 +16,8 @@ from sparsenmf.report.paper import Frames
 from sparsenmf.report.tables import read_tables, summarise
 from sparsenmf.report.verdicts import INCONCLUSIVE, POOLED, units_needed
 
-_NEEDS_ISOLATED_NOTES = {20}
-_USES_NO_CORPUS = {21, 22}  # synthetic data, and timings
+_NEEDS_ISOLATED_NOTES = {"20"}
+_USES_NO_CORPUS = {"21a", "21b", "22"}  # synthetic data, and timings
 _COLUMNS = ["comparison", "measured_effect", "low", "high", "unit", "needs", "pairs", "support"]
 
 
@@ -60,7 +60,7 @@ def replication_tables(paper: Report, frames: Frames) -> list[pd.DataFrame]:
                 remarks[-1] = f"Only {own} has isolated notes."
                 if name == POOLED:
                     judgements[place] = judged[own][place]
-        claims = claims_table(judgements)[["number", "verdict", *_COLUMNS, "note"]]
+        claims = claims_table(judgements)[["number", "verdict", "borderline", *_COLUMNS, "note"]]
         outlook = pd.DataFrame(map(_outlook, judgements), columns=["pairs_needed", "leans_to"])
         claims = claims.join(outlook).assign(remark=remarks)
         cells = summarise(scores[name], paper.keys, "pieces", ["f_pct", "low_pct", "high_pct"])
