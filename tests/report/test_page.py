@@ -13,6 +13,7 @@ from support.reporting import Report, paper, words
 from sparsenmf.files import write_tsv
 from sparsenmf.report.estimates import Cells
 from sparsenmf.report.tables import read_table
+from sparsenmf.report.templating import environment_for
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -88,7 +89,7 @@ def test_the_overview_and_the_summary_follow_the_tables(report):
         assert "Of 9 claims on results, 9 hold, 0 fail and 0 are inconclusive." in text
         assert "Of 5 claims on time, 5 hold, 0 fail and 0 are inconclusive." in text
         assert "Of 14 claims on results, 13 hold, 1 fails and 0 are inconclusive." in text
-        assert "Of 1 claim on time, 1 holds" in text
+        assert "The one claim on time holds." in text
     assert len(re.findall(r"^\| \d+[ab]? \|.*\| \*\*(?:holds|fails)", summary, re.M)) == 29
     assert "<script>" not in page + summary
     assert "Not measured for the present settings" in page and "Beyond the papers" not in page
@@ -136,7 +137,7 @@ def test_a_narrowed_run_of_one_paper_judges_only_what_it_ran(tmp_path):
     text = words(Report(tmp_path, {"piano_counts": counts}, config).tabulate().page([])[0])
     assert "2 hold, 0 fail and 0 are inconclusive; this run cannot judge the other 12." in text
     assert "narrowed to hit, hsc" in text and "Not in this run: Digits" in text
-    assert "rest on 2 seeds" in text and "Of 1 claim on time, none is judged." in text
+    assert "rest on 2 seeds" in text and "The one claim on time is not judged." in text
     assert "The paper, on this run\N{RIGHT SINGLE QUOTATION MARK}s cells" in text
     assert "HIT-NMF gains 7.2 points of F and HSC-NMF gains 6.9." in text
 
@@ -194,6 +195,13 @@ def test_own_data_is_judged_without_the_papers_figures(report, tmp_path):
     assert "Claim 16a: holds. This run: From single pieces" in own.headline
 
 
+def test_an_interval_that_ends_near_its_limit_shows_on_which_side():
+    phrase = environment_for("x.txt", []).get_template("phrases.txt").module.effect
+    row = {"measured_effect": 0.1, "low": 1, "unit": "F", "needs": "at most 2.5"}
+    assert phrase(row | {"high": 2.452}) == "0.10 (1.00 to 2.45)"
+    assert phrase(row | {"high": 2.2}) == "0.1 (1.0 to 2.2)"
+
+
 def test_a_name_is_escaped_once_in_the_summary(tmp_path):
     counts = tmp_path / "piano_counts.tsv"
     write_tsv(made_up.piano_counts({("my_nmf", "joint", 88): 70}), counts)
@@ -207,12 +215,12 @@ def test_a_fitted_reading_lies_behind_a_click_and_is_labelled(report, tmp_path):
         {"reading": ["default", "closest"], "half": "held_out", "cells": 48}
         | {"mean_distance": [2.9, 1.4], "rank_correlation": [0.7, 0.9], "fitted": [False, True]}
     )
-    claims = read_table(report.table("claims")).head(1).assign(default_verdict="fails")
+    claims = read_table(report.table("claims")).head(1).assign(verdict="fails")
     write_tsv(halves, tmp_path / "digits_readings.tsv")
     write_tsv(claims, tmp_path / "digits_readings_claims.tsv")
     (tmp_path / "digits_readings.txt").write_text("A reading\nThe start is <i>flat</i>.\n")
     page, summary = report.page([], list(tmp_path.iterdir()))
     folded = words(re.search(r'<section id="digits_readings">.*?</section>', page, re.S)[0])
     assert "1.4 points for the fitted reading" in folded and "<i>flat</i>" in folded
-    assert "| fails | holds |" in summary and "1.4 points for the fitted reading" in summary
+    assert "| holds | fails |" in summary and "1.4 points for the fitted reading" in summary
     assert "Beyond the papers" not in page and "fitted" not in report.headline

@@ -23,7 +23,7 @@ def test_a_toy_paper_gets_its_table_verdict_and_page(fresh):
         }
     )
     output = fresh.run()
-    assert "Of 1 claim on results, 1 holds" in output and "(My KL, rank 4)" in output
+    assert "The one claim on results holds." in output and "(My KL, rank 4)" in output
     page = (fresh.root / "results/toys/report.html").read_text()
     assert "More atoms fit better." in page and 'id="toy_bars"' in page
     assert len(fresh.planned("toy", "--config", "toy={ranks: [1, 2, 4]}")["toy_fit"]) == 1

@@ -70,15 +70,17 @@ def _finding(paper: Paper, table: pd.DataFrame, claims: list[dict]) -> dict[str,
     return {"claim": main[0], "ours": ours, "theirs": theirs} if main else None
 
 
-def _readings(material: Material, paper: Paper) -> dict[str, Any] | None:
+def _readings(material: Material, paper: Paper, claims: list[dict]) -> dict[str, Any] | None:
     """Settings that were fitted to the paper's table, if the run has scored any."""
     name = f"{paper.name}_{_READINGS}"
     if name not in material.tables:
         return None
+    by_number = {claim["number"]: claim for claim in claims}
+    fitted = rows_of(material.tables.get(f"{name}_claims"))
     return _prose(material.protocols[name]) | {
         "name": name,
         "halves": rows_of(material.tables[name]),
-        "claims": rows_of(material.tables.get(f"{name}_claims")),
+        "claims": [row | {"own": by_number[row["number"]]} for row in fitted],
     }
 
 
@@ -112,7 +114,7 @@ def _paper(material: Material, paper: Paper) -> dict[str, Any]:
         "best": _best_cell(paper, table),
         "claims": claims,
         "finding": _finding(paper, table, claims),
-        "readings": _readings(material, paper),
+        "readings": _readings(material, paper, claims),
         "corpora": [row["corpus"] for claim in claims[:1] for row in claim["replications"]],
         "agreement": summaries[0] if summaries else None,
         "differences": differences,

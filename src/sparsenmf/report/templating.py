@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from sparsenmf.report.forest import needed_range
 from sparsenmf.report.layouts import cell_texts, markdown_text
 from sparsenmf.report.names import listed
 from sparsenmf.report.verdicts import TIME
@@ -45,9 +46,11 @@ def p_value(p: float | None) -> str:
 
 
 def _decimals(comparison: Mapping[str, Any]) -> int:
-    """Enough decimals to see on which side of zero each end of an interval lies."""
-    ends = [abs(comparison[end]) for end in ("low", "high") if comparison[end] is not None]
-    return 2 if ends and min(ends) < 0.1 else int(comparison["unit"] != TIME)
+    """Enough decimals to see on which side of a limit each end of an interval lies."""
+    ends = [comparison[end] for end in ("low", "high") if comparison[end] is not None]
+    limits = (0, *needed_range(comparison["needs"]))
+    is_close = any(abs(end - limit) < 0.1 for end in ends for limit in limits)
+    return 2 if is_close else int(comparison["unit"] != TIME)
 
 
 @pass_context
