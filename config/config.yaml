@@ -35,9 +35,12 @@ digits:
   seed: 0
   train: 1000 # images a class
   test: 100
+  start_offset: 0 # the start is uniform from this to 1 more
+  one_step: [] # solvers that take one step on each sub-problem, whatever `inner` is
   dictionary_sparseness: 0.8
   activation_sparseness: 0.5
   normalize: true
+  fitted: false # true in closest.yaml, whose settings were chosen to match the paper's table
   table:
     constraints: [0, 2]
     settings:

@@ -8,7 +8,7 @@ import soundfile
 from support.checkout import REPOSITORY, planned_run
 
 from sparsenmf import InputError
-from sparsenmf.experiments.digits.plan import Cell
+from sparsenmf.experiments.digits.cells import Cell
 from sparsenmf.pipeline.methods import rule_solver_names
 
 

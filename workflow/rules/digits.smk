@@ -1,7 +1,7 @@
 # Classify digits by their NMF features: docs/methods.md.
 
 
-include: "digits_files.smk"
+include: "digits_functions.smk"
 
 
 rule digits_images:
@@ -304,3 +304,8 @@ rule digits_bases:
 
 
 include: "digits_beyond.smk"
+
+
+if DIGITS.reading_rows:
+
+    include: "digits_readings.smk"

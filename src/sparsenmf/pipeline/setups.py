@@ -74,13 +74,20 @@ def variant_name(entry: Settings, value: Any) -> str:
     return f"{entry['setting'].removeprefix('options.')}={_spelt(value)}"
 
 
-def variant(base: Setup, entry: Settings, value: Any, validate: Callable[..., Settings]) -> Setup:
-    """The setup for one value of an entry under `sensitivity`."""
-    name, (*sections, key) = variant_name(entry, value), entry["setting"].split(".")
-    settings = section = deepcopy({**base.settings, "sensitivity": []})
+def with_setting(settings: Settings, setting: str, value: Any) -> Settings:
+    """A copy of the settings in which one, named as in `digits.runs`, has this value."""
+    *sections, key = setting.split(".")
+    changed = section = deepcopy(settings)
     for step in sections:
         section = section.setdefault(step, {})
     section[key] = value
+    return changed
+
+
+def variant(base: Setup, entry: Settings, value: Any, validate: Callable[..., Settings]) -> Setup:
+    """The setup for one value of an entry under `sensitivity`."""
+    name, (*sections, key) = variant_name(entry, value), entry["setting"].split(".")
+    settings = with_setting({**base.settings, "sensitivity": []}, entry["setting"], value)
     try:
         if sections[0] == "options":
             # One row changes, and presets of the same solver stay as they are.

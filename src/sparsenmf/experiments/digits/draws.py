@@ -71,7 +71,10 @@ class Draws:
         self.pixels = self.images.reshape(len(self.images), -1)
         self.train, self.test, self.seed = drawn["train"], drawn["test"], int(drawn["seed"])
 
-    def problem(self, run: int, rank: int) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    def problem(
+        self, run: int, rank: int, start_offset: float = 0.0
+    ) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
         """A run's training images as columns, and the start for its rank."""
         data = self.pixels[self.train[run]].T
-        return data, draw_start(data.shape[0], data.shape[1], rank, self.seed, run)
+        dictionary, activations = draw_start(data.shape[0], data.shape[1], rank, self.seed, run)
+        return data, (dictionary + start_offset, activations + start_offset)

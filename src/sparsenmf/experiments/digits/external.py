@@ -8,8 +8,10 @@ from sparsenmf.pipeline.exchange import write_problem
 from sparsenmf.pipeline.stamps import Output
 
 
-def export(images: Path, splits: Path, problem: list[Output], run: int, rank: int) -> None:
-    write_problem(problem, *Draws(images, splits).problem(run, rank))
+def export(
+    images: Path, splits: Path, problem: list[Output], run: int, rank: int, start_offset: float
+) -> None:
+    write_problem(problem, *Draws(images, splits).problem(run, rank, start_offset))
 
 
 def store_times(factors: list[Path], timings: Output, repeats: int) -> None:

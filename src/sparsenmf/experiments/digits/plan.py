@@ -3,58 +3,21 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from sparsenmf.errors import InputError
+from sparsenmf.experiments.digits.cells import CELL, Cell, problem_settings
+from sparsenmf.experiments.digits.halves import HALF_OF
+from sparsenmf.experiments.digits.readings import FITTED_NOTICE, choices_of, reading_setups
 from sparsenmf.pipeline.experiment import Reproduction
 from sparsenmf.pipeline.run import DOWNLOADS, Run
 from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Setup
 from sparsenmf.pipeline.stamps import DataPath
 
-SETTING = r"i(\d+)-o(\d+)-j([\d.]+)"
-CELL = rf"c([0-3])-{SETTING}"
 _USPS = "usps/usps_all.mat"
 _USPS_PER_DIGIT = 1100
 _PAPER_IMAGES = {"train": 1000, "test": 100}  # of each digit
 _PAPER_FIGURES = [(5, 7, 5), (5, 7, 7)]
-_UNUSED_UNDER = {"dictionary_sparseness": (0,), "activation_sparseness": (0, 2), "normalize": ()}
-
-
-class Cell(NamedTuple):
-    solver: str
-    constraint: int
-    inner: int
-    outer: int
-    per_digit: float  # a fraction where a rank of `beyond` is no multiple of the classes
-
-    @property
-    def setting(self) -> str:
-        return f"i{self.inner}-o{self.outer}-j{self.per_digit:g}"
-
-    @property
-    def folder(self) -> str:
-        return f"digits/{self.solver}/c{self.constraint}-{self.setting}"
-
-    def steps(self, setup: Setup) -> Settings:
-        """The options that the cell itself sets, of those that its solver has."""
-        method, steps = setup.methods[self.solver], {"inner": self.inner, "outer": self.outer}
-        total = {"iterations": self.inner * self.outer}
-        if method.is_rule:
-            steps |= total
-        elif not steps.keys() <= method.options.keys():
-            steps = total if "iterations" in method.options else {}
-        return steps | ({"constraint": self.constraint} if "constraint" in method.options else {})
-
-    def stages(self, setup: Setup) -> dict[str, Settings]:
-        method, section = setup.methods[self.solver], setup.settings["digits"]
-        options = method.options | self.steps(setup)
-        for name, constraints in _UNUSED_UNDER.items() if "constraint" in options else ():
-            if self.constraint in constraints:
-                options.pop(name, None)
-            elif name not in method.given and (name in options or method.is_rule):
-                options[name] = section[name]
-        return {"factors": options, "errors": {"normalize": section["normalize"]}}
 
 
 class Plan(Reproduction):
@@ -65,7 +28,7 @@ class Plan(Reproduction):
 
     def __init__(self, name: str, run: Run) -> None:
         super().__init__(name, run)
-        run.methods.check_names(self.settings["extra"]["solvers"])
+        run.methods.check_names([*self.settings["extra"]["solvers"], *self.settings["one_step"]])
         self.downloads: list[str] = []
         self.source: list[DataPath] = []
         self.classes, self.pixels = 10, 64 if self.edition == "demo" else 256
@@ -76,10 +39,13 @@ class Plan(Reproduction):
         for cell in figure_cells if self.settings["timing"]["repeats"] else []:
             self.timed.setdefault((cell.solver, cell.setting), []).append(cell)
         self.traced = {key: cells for key, cells in self.timed.items() if cells[0] in self.pictured}
+        self.reading_rows: list[tuple[str, Settings]] = []
+        self.reading_labels: Settings = {}
         if self.solvers:
             self._find_images()
             self._check_cells()
             self._list_results()
+            self._plan_readings()
         self._plan_beyond()
 
     def parse_cell(self, solver: str, text: str) -> Cell:
@@ -106,9 +72,13 @@ class Plan(Reproduction):
             for setting in section["settings"]
         ]
 
+    def listed(self, setup: Setup) -> list[Cell]:
+        """The cells of all three grids, each once."""
+        grids = (self.grid(setup, name) for name in ("table", "figures", "extra"))
+        return list(dict.fromkeys(cell for grid in grids for cell in grid))
+
     def cells(self, setup: Setup) -> list[Cell]:
-        listed = (cell for name in ("table", "figures", "extra") for cell in self.grid(setup, name))
-        return [c for c in dict.fromkeys(listed) if setup.tree_of(c, "errors") == setup.tree]
+        return [cell for cell in self.listed(setup) if setup.tree_of(cell, "errors") == setup.tree]
 
     def rows(self, setup: Setup) -> list[tuple[str, Settings]]:
         """A variant with fewer runs brings its own baseline."""
@@ -129,8 +99,10 @@ class Plan(Reproduction):
         opts_in = {"constraint"} if method.is_rule else set()  # so a rule says that it takes one
         return [option for option in steps if option in method.given.keys() - opts_in]
 
-    def size(self, setup: Setup, cell: Cell) -> Settings:
-        return {"rank": self.rank(cell.per_digit), "runs": self.run_count(setup)}
+    def fitting(self, setup: Setup, cell: Cell) -> Settings:
+        """The settings of a cell's fits, apart from its solver's."""
+        size = {"rank": self.rank(cell.per_digit), "runs": self.run_count(setup)}
+        return size | problem_settings(setup)
 
     def timing(self, solver: str, setting: str) -> Settings:
         """The settings of a timing job."""
@@ -140,6 +112,7 @@ class Plan(Reproduction):
             "options": [cell.stages(self.base)["factors"] for cell in cells],
             "rank": self.rank(cells[0].per_digit),
             **self.settings["timing"],
+            **problem_settings(self.base),
         }
 
     def effort(self, cell: Cell) -> float:
@@ -186,6 +159,7 @@ class Plan(Reproduction):
         shown = [(one["inner"], one["outer"], one["per_digit"]) for one in figures["settings"]]
         self.scope |= {"figure_settings": shown or _PAPER_FIGURES}
         self.scope |= {"figure_constraints": figures["constraints"]}
+        self.scope |= {"fitted": FITTED_NOTICE if section["fitted"] else ""}
         if self.edition != "usps":
             self.scope["departure"] = f"this run uses {self.edition} data"
         elif any(section[key] != count for key, count in _PAPER_IMAGES.items()):
@@ -217,6 +191,30 @@ class Plan(Reproduction):
                 f"{self.run.out}/tables/{n}.{end}" for n in beyond for end in ("tsv", "txt")
             ],
         }
+
+    def _plan_readings(self) -> None:
+        """The paper's solvers under each reading, if the run can stand beside the paper's table."""
+        listed = self.listed(self.base)
+        solvers = list(dict.fromkeys(cell.solver for cell in listed if cell in HALF_OF))
+        if self.scope["departure"] or not solvers:
+            return
+        default, closest = readings = reading_setups(self.run)
+        self.setups |= {setup.tree: setup for setup in readings}
+        self.reading_rows = [
+            (
+                setup.file(cell, "errors"),
+                setup.named({**cell._asdict(), "runs": self.run_count(setup)}),
+            )
+            for setup in readings
+            for cell in listed
+            if cell.solver in solvers
+        ]
+        self.reading_labels = {
+            "fitted": {setup.name: setup.settings["digits"]["fitted"] for setup in readings},
+            "choices": choices_of(closest, default, solvers),
+        }
+        ends = (".tsv", "_cells.tsv", "_claims.tsv", ".txt")
+        self.targets["readings"] = [f"{self.run.out}/tables/digits_readings{end}" for end in ends]
 
     def _plan_beyond(self) -> None:
         """The paper's best cell at the ranks that `beyond` asks for."""

@@ -15,6 +15,7 @@ from sparsenmf.report.tables import mean_cells, summarise
 
 _ERROR = ["error_pct", "low_pct", "high_pct"]
 _PROTOCOL = ("runs", "seed", "dictionary_sparseness", "activation_sparseness", "normalize")
+_LATER_PROTOCOL = {"start_offset": 0, "one_step": []}  # their values where a run.json lacks them
 
 
 class Report(Paper):
@@ -117,7 +118,8 @@ class Report(Paper):
         return [f"Nearest neighbour with no NMF gives {', '.join(first)} and {last}."]
 
     def protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        return {f"digits.{name}": settings["digits"][name] for name in _PROTOCOL}
+        section = _LATER_PROTOCOL | settings["digits"]
+        return {f"digits.{name}": section[name] for name in (*_PROTOCOL, *_LATER_PROTOCOL)}
 
     def claim_protocol(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         parts = ("figures", "extra")

@@ -11,6 +11,14 @@ properties:
       seed: {description: Fixes every draw., type: integer, minimum: 0}
       train: {description: Training images of each class., type: integer, minimum: 1}
       test: {description: Test images of each class., type: integer, minimum: 1}
+      start_offset:
+        description: Added to both starting factors, which are uniform on 0 to 1.
+        type: number
+        minimum: 0
+        maximum: 1000
+      one_step:
+        description: Solvers that take one step on each sub-problem, whatever a cell's inner is.
+        $ref: "#/$defs/names"
       dictionary_sparseness:
         description: Hoyer sparseness of the atoms under constraints 1 to 3.
         $ref: "#/$defs/sparseness"
@@ -18,6 +26,9 @@ properties:
         description: Hoyer sparseness of the activations under constraints 1 and 3.
         $ref: "#/$defs/sparseness"
       normalize: {description: Scale atoms to unit sum after each outer step., type: boolean}
+      fitted:
+        description: These settings were chosen to match the published table. The results say so.
+        type: boolean
       table: {description: The cells of Table 1., $ref: "#/$defs/grid"}
       figures: {description: "The cells of Figures 1 and 2, also timed.", $ref: "#/$defs/grid"}
       extra:

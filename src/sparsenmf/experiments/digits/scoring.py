@@ -16,7 +16,9 @@ from sparsenmf.pipeline.measures import atom_sums
 from sparsenmf.pipeline.stamps import Output
 
 
-def _mistakes(draws: Draws, run: int, dictionary: np.ndarray, normalize: bool) -> np.ndarray:
+def dictionary_mistakes(
+    draws: Draws, run: int, dictionary: np.ndarray, normalize: bool
+) -> np.ndarray:
     """A small atom gets a large feature, so how a solver scales its atoms would move the error."""
     atoms = dictionary / atom_sums(dictionary) if normalize else dictionary
     features = pseudo_inverse_features(atoms, draws.pixels)
@@ -27,7 +29,9 @@ def classify(images: Path, splits: Path, factors: Path, errors: Output, normaliz
     draws = Draws(images, splits)
     stored = load_arrays(factors, "dictionary", "costs", "seconds")
     runs = enumerate(stored["dictionary"])
-    wrong = np.array([_mistakes(draws, run, dictionary, normalize) for run, dictionary in runs])
+    wrong = np.array(
+        [dictionary_mistakes(draws, run, dictionary, normalize) for run, dictionary in runs]
+    )
     print(f"mean error {error_pct(wrong).mean():.2f}% over {len(wrong)} runs")
     # A rule's one cost is the squared error already.
     cost = stored.get("squared_error", stored["costs"][:, -1])
@@ -42,7 +46,7 @@ def classify_trace(
     """The error after each iteration of a timed first run."""
     draws = Draws(images, splits)
     dictionaries = load_arrays(timings, "trace_dictionary")["trace_dictionary"]
-    wrong = np.array([_mistakes(draws, 0, each, normalize) for each in dictionaries])
+    wrong = np.array([dictionary_mistakes(draws, 0, each, normalize) for each in dictionaries])
     save_arrays(errors, error_pct=error_pct(wrong))
 
 

@@ -21,12 +21,13 @@ def factorize_runs(
     options: dict[str, Any],
     rank: int,
     runs: int,
+    start_offset: float = 0.0,
 ) -> None:
     draws = Draws(images, splits)
     load_kernels(solver)
     dictionaries, costs, errors, seconds = [], [], [], []
     for run in range(runs):
-        data, start = draws.problem(run, rank)
+        data, start = draws.problem(run, rank, start_offset)
         result, taken = timed(data, rank, solver=solver, start=start, **options)
         check_learnt(solver, start[0], result.dictionary)
         print(f"run {run + 1} of {runs}: cost {result.costs[-1]:.6g} after {taken:.2f} s")
@@ -52,11 +53,12 @@ def time_runs(
     options: list[dict[str, Any]],
     rank: int,
     repeats: int,
+    start_offset: float = 0.0,
 ) -> None:
     """``options`` has one entry a constraint. They take turns, so that drift hits all alike."""
     draws = Draws(images, splits)
     seconds = np.empty((len(options), repeats))
-    data, start = draws.problem(0, rank)
+    data, start = draws.problem(0, rank, start_offset)
 
     def measure(_: float, dictionary: np.ndarray, activations: np.ndarray) -> tuple:
         return squared_error(data, dictionary, activations), dictionary.copy()
@@ -65,7 +67,7 @@ def time_runs(
     timed(data, rank, solver=solver, start=start, **options[-1])
     traces = [traced(data, rank, measure, solver=solver, start=start, **each) for each in options]
     for repeat in range(repeats):
-        data, start = draws.problem(repeat % len(draws.train), rank)
+        data, start = draws.problem(repeat % len(draws.train), rank, start_offset)
         for row, each in enumerate(options):
             _, seconds[row, repeat] = timed(data, rank, solver=solver, start=start, **each)
         print(f"repeat {repeat + 1} of {repeats}: {seconds[:, repeat].round(3)} s")

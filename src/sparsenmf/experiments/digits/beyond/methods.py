@@ -49,10 +49,18 @@ class PooledParts:
             case "sparse_nmf":
                 # Pursuit has already fitted the activations: more updates only cost time.
                 return factorize(
-                    patches, self.parts, "nmf_l0", seed, max_atoms=self.max_atoms, updates=2
+                    patches,
+                    self.parts,
+                    "nmf_l0",
+                    seed,
+                    tolerance=0,
+                    max_atoms=self.max_atoms,
+                    updates=2,
                 ).dictionary
             case "plain_nmf":
-                return factorize(patches, self.parts, "multiplicative", seed).dictionary
+                return factorize(
+                    patches, self.parts, "multiplicative", seed, tolerance=0
+                ).dictionary
             case "sampled":
                 return generator.choice(patches, self.parts, axis=1)
             case "random":

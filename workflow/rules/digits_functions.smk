@@ -1,6 +1,6 @@
 # The files, settings and effort of the digits jobs.
 
-from sparsenmf.experiments.digits.plan import CELL, SETTING
+from sparsenmf.experiments.digits.cells import CELL, SETTING, problem_settings
 
 DIGITS = RUN.experiments["digits"]
 DIGITS_CELL = f"digits/{{solver}}/{{cell,{CELL}}}"
@@ -19,11 +19,12 @@ def digits_fit_effort(wildcards):
 
 def digits_fit_settings(wildcards):
     setup, cell = DIGITS.locate(wildcards)
-    return solver_settings(DIGITS, wildcards, gpus_for(wildcards), **DIGITS.size(setup, cell))
+    return solver_settings(DIGITS, wildcards, gpus_for(wildcards), **DIGITS.fitting(setup, cell))
 
 
 def digits_problem_settings(wildcards):
-    return settings(run=int(wildcards.part), rank=DIGITS.rank(wildcards.per_digit))
+    rank = DIGITS.rank(wildcards.per_digit)
+    return settings(run=int(wildcards.part), rank=rank, **problem_settings(RUN.base))
 
 
 def digits_answer_files(wildcards):
