@@ -1,11 +1,16 @@
 # Reproduce both papers: `snakemake --cores 8`. docs/architecture.md follows one job through.
 
+import sys
+
 from snakemake.utils import min_version
 
 min_version("9.25")
 
-
-configfile: Path(workflow.basedir, "config", "config.yaml")
+# Another workflow may take this one in as a module, from a folder of its own.
+CHECKOUT = Path(str(workflow.current_basedir)).resolve()
+HAS_DEFAULT_TARGET = workflow.default_target is not None
+# This checkout's code, whichever copy of the package is installed.
+sys.path.insert(0, str(CHECKOUT / "src"))
 
 
 include: "workflow/rules/common.smk"
@@ -13,9 +18,15 @@ include: "workflow/rules/external.smk"
 include: "workflow/rules/data.smk"
 
 
-for rules_file in [*EXPERIMENT_RULES, *SOLVER_RULES]:
+for rules_file in EXPERIMENT_RULES:
 
     include: rules_file
+
+
+with GATE.reading_solver_rules(SOLVER_RULES):
+    for rules_file in SOLVER_RULES:
+
+        include: rules_file
 
 
 include: "workflow/rules/report.smk"
@@ -25,20 +36,8 @@ include: "workflow/rules/targets.smk"
 
 rule all:
     """Both papers: every table and figure, and the report."""
-    default_target: True
+    default_target: not HAS_DEFAULT_TARGET
     input:
         table_files(*PAPERS),
         figure_files(*PAPERS),
         rules.job_resources.output,
-
-
-onstart:
-    SUPERVISOR.start()
-
-
-onsuccess:
-    SUPERVISOR.succeed()
-
-
-onerror:
-    SUPERVISOR.fail(log)

@@ -15,7 +15,7 @@ import yaml
 from snakemake.utils import update_config
 
 from sparsenmf.experiments import experiment_names, part_of
-from sparsenmf.pipeline.run import Run
+from sparsenmf.pipeline.planned import PlannedRun
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 _COPIED = ("Snakefile", "config", "environment.yml", "examples", "profiles", "src", "workflow")
@@ -68,7 +68,7 @@ def planned_run(changes=None, files=("config",)):
 @cache
 def _planned_run(changes, files):
     plans = {name: part_of(name, "plan").Plan for name in experiment_names()}
-    return Run(merged_config(json.loads(changes), files=files), REPOSITORY, plans)
+    return PlannedRun(merged_config(json.loads(changes), files=files), REPOSITORY, plans)
 
 
 class Checkout:

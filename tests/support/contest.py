@@ -10,14 +10,14 @@ from sparsenmf.experiments import experiment_names, part_of
 from sparsenmf.experiments.compare import reporting, scoring, solving, sources, tuning
 from sparsenmf.experiments.compare.contest import Contest
 from sparsenmf.experiments.compare.metrics import metric_names
-from sparsenmf.pipeline.run import Run
+from sparsenmf.pipeline.planned import PlannedRun
 from sparsenmf.report.tables import read_table
 
 
 def planned(compare, **more):
     """The checked plan of the demo, with this `compare` section."""
     plans = {name: part_of(name, "plan").Plan for name in experiment_names()}
-    run = Run(merged_config({"compare": compare, **more}), REPOSITORY, plans)
+    run = PlannedRun(merged_config({"compare": compare, **more}), REPOSITORY, plans)
     run.experiments["compare"].check()
     return run.experiments["compare"]
 

@@ -23,10 +23,13 @@ CONFIG = {
     "piano": {"edition": "own", "path": "music", "solvers": ["plain"], "joint_atoms": [6]},
 }
 CONFIG["piano"] |= {"piece_atoms": [], "timing": {"repeats": 0}}
-# Each state has two values, and either gives other results. The two sources have equal lengths.
-STATES = ("code", "option", "recording", "sweep")
+# Each state has two values, and either gives other results. A file's two versions have equal
+# lengths. The last four are what the solver takes from elsewhere.
+STATES = ("code", "option", "recording", "sweep", "helper", "by_path", "search_path", "data_file")
 SOLVER = """\
-import os, pathlib, time
+import importlib.util, os, pathlib, time
+
+import lab_helper, lab_either
 
 COST = "euclidean"
 
@@ -38,11 +41,20 @@ def solve(data, dictionary, activations, *, iterations: int = 1):
         pathlib.Path("waiting").write_text(str(os.getpid()))
         while pathlib.Path("waiting").exists():
             time.sleep(0.02)
-    for _ in range(iterations * {speed}):
+    spec = importlib.util.spec_from_file_location("loose", "lab/loose.py")
+    spec.loader.exec_module(loose := importlib.util.module_from_spec(spec))
+    more = lab_helper.MORE + 2 * lab_either.MORE + 4 * loose.MORE
+    more += 8 * int(pathlib.Path("lab/more.txt").read_text())
+    for _ in range(iterations * {speed} + more):
         activations *= dictionary.T @ data / (dictionary.T @ dictionary @ activations + 1e-9)
         dictionary *= data @ activations.T / (dictionary @ activations @ activations.T + 1e-9)
         yield
 """
+_TEXTS = {
+    "helper": ("lab-packages/lab_helper.py", "MORE = {}"),
+    "by_path": ("lab/loose.py", "MORE = {}"),
+    "data_file": ("lab/more.txt", "{}"),
+}
 
 
 def wait_until(condition):
@@ -63,7 +75,10 @@ class Lab(Checkout):
     @classmethod
     def set_up(cls, checkout, root, **state):
         lab = cls(checkout.copy(root).root)
-        (root / "music").mkdir(exist_ok=True)
+        for folder in ("music", "lab", "lab-packages", "path-0", "path-1"):
+            (root / folder).mkdir()
+        for value in (0, 1):
+            (root / f"path-{value}/lab_either.py").write_text(f"MORE = {value}")
         write_notes(compose(2, np.random.default_rng(1)), root / "music/piece.tsv")
         for name in STATES:
             lab.set(name, state.get(name, 0))
@@ -73,7 +88,12 @@ class Lab(Checkout):
         """Files keep one old date throughout, so only their content tells that they changed."""
         self.state[name] = value
         file = {"code": self.solver, "recording": self.root / "music/piece.wav"}.get(name)
-        if name == "code":
+        if name == "search_path":
+            return
+        if name in _TEXTS:
+            file = self.root / _TEXTS[name][0]
+            file.write_text(_TEXTS[name][1].format(value))
+        elif name == "code":
             file.write_text(SOLVER.format(speed=(1, 3)[value]))
         elif name == "recording":
             notes = compose(2, np.random.default_rng(1 + value))
@@ -88,8 +108,13 @@ class Lab(Checkout):
     def toggle(self, name):
         self.set(name, 1 - self.state[name])
 
+    def environment(self, **more):
+        folders = ["src", "lab-packages", f"path-{self.state['search_path']}"]
+        path = [*(str(self.root / folder) for folder in folders), os.environ.get("PYTHONPATH")]
+        return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, path)), **more}
+
     def start(self, *arguments, mishap="", **options):
-        environment = {**os.environ, "MISHAP": mishap}
+        environment = self.environment(MISHAP=mishap)
         arguments = arguments if arguments[:1] == ("factorize",) else (TABLE, *arguments)
         return super().start(*arguments, cores=1, config="mine.json", env=environment, **options)
 
@@ -130,7 +155,7 @@ class Lab(Checkout):
         return subprocess.Popen(
             [*command, "--settings", json.dumps(settings)],
             cwd=self.root,
-            env={**os.environ, "PYTHONPATH": str(self.root / "src")},
+            env=self.environment(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

@@ -130,3 +130,48 @@ def test_a_broken_candidate_is_named_and_braces_in_a_label_are_text(fresh):
     assert "tabulate_piano" in fresh.planned()
     ending = fresh.run("beyond", "--dry-run", succeeds=False)
     assert "typo.py" in ending and "Traceback" not in ending
+
+
+BUILT_SOLVER = """\
+include: "_flags.smk"
+
+POWER = 1
+
+rule build_mine:
+    output:
+        "build/mine",
+    shell:
+        "{BUILD}"
+
+rule mine:
+    input:
+        unpack(problem_files),
+        program=rules.build_mine.output,
+    output:
+        **answer_files("mine"),
+    run:
+        for file in output:
+            Path(file).write_text(str(POWER))
+"""
+
+
+def test_a_solver_rule_names_its_failed_build_and_follows_its_files(done):
+    folder = done.root / "workflow/solvers"
+    (folder / "mine.smk").write_text(BUILT_SOLVER)
+    done.configure({"digits": {"solvers": ["gpsr_bb", "mine"]}})
+    answer = "results/demo/digits/mine/c0-i2-o3-j2/part-0/seconds.txt"
+    for command, cause in (("false", "It has no log"), ("true", "It did not write mine.")):
+        (folder / "_flags.smk").write_text(f"BUILD = {command!r}\n")
+        ending = done.run(answer, "--latency-wait", "0", succeeds=False)[-400:]
+        assert f"The rule build_mine failed. {cause}" in ending
+        assert "--config solvers=gpsr_bb,hit,kl,supervised" in ending
+
+    (folder / "_flags.smk").write_text("BUILD = 'touch build/mine'\n")
+    done.run(answer)
+    (folder / "other.smk").write_text("# Another solver's file.\n")
+    assert done.planned(answer) == {}
+    (folder / "mine.smk").write_text(BUILT_SOLVER.replace("POWER = 1", "POWER = 2"))
+    assert "reason: changed code: workflow/solvers/mine.smk" in done.run(answer, "--dry-run")
+    (folder / "mine.smk").write_text(BUILT_SOLVER)
+    done.append("workflow/solvers/_flags.smk")
+    assert "reason: changed code: workflow/solvers/_flags.smk" in done.run(answer, "--dry-run")

@@ -9,9 +9,10 @@ from functools import cache
 
 import psutil
 import pytest
+from support.checkout import Checkout
 from support.mishaps import FACTORS, STATES, Lab, wait_until
 
-STEPS = int(os.environ.get("SPARSENMF_TEST_STEPS", "10"))
+MORE_STEPS = int(os.environ.get("SPARSENMF_TEST_STEPS", "0"))
 SEED = int(os.environ.get("SPARSENMF_TEST_SEED", "0"))
 
 
@@ -76,7 +77,7 @@ def test_an_edit_during_the_run_is_never_scored_even_if_it_is_undone(lab, clean)
     process = lab.start_and_hold(once_planned=lambda: lab.toggle("code"))
     lab.toggle("code")
     ending = lab.release(process)[-400:]
-    assert process.returncode and "changed code: sparsenmf/solvers/plain.py" in ending
+    assert process.returncode and "changed code: src/sparsenmf/solvers/plain.py" in ending
 
     # Now the job loads the code that was planned, and the edit stays.
     process = lab.start_and_hold()
@@ -99,12 +100,57 @@ def test_a_linked_solver_runs_and_an_edit_to_its_own_module_counts(lab, tmp_path
     assert "piano_factorize" in lab.ran()
 
 
+def test_all_that_a_solver_takes_from_elsewhere_counts(lab):
+    reasons = {
+        "helper": "changed code: lab-packages/lab_helper.py",
+        "by_path": "changed code: lab/loose.py",
+        "search_path": "changed import: lab_either is now path-1/lab_either.py",
+        "data_file": "changed file: lab/more.txt",
+    }
+    for name, reason in reasons.items():
+        lab.toggle(name)
+        assert f"reason: {reason}" in lab.run("--dry-run")
+        lab.toggle(name)
+    assert lab.planned() == {}  # though the checkout has moved
+    lab.append("src/sparsenmf/pipeline/__main__.py")
+    assert {"piano_spectrogram", "piano_factorize", "tabulate_piano"} <= lab.planned().keys()
+
+
+def test_a_second_run_in_the_folder_leaves_the_first_unharmed(lab, clean):
+    lab.toggle("option")
+    first = lab.start_and_hold()
+    partial = list(lab.results.rglob(".partial-*"))
+    other = FACTORS.replace("joint-6", "joint-5")
+    Checkout(lab.root).start(other, config="mine.json", env=lab.environment()).communicate()
+    assert (lab.root / other).is_file() and partial and all(path.exists() for path in partial)
+    lab.release(first)
+    assert first.returncode == 0 and lab.outcome() == clean(option=1).outcome()
+
+
 def results_of(lab):
     return sorted(p for p in lab.results.rglob("*") if p.is_file() and "logs" not in p.parts)
 
 
 def edit(lab, rng):
-    lab.toggle(rng.choice(STATES))
+    lab.toggle(rng.choice(STATES[:4]))
+
+
+def changing(name):
+    """The step that changes one thing that the solver takes from elsewhere, and runs."""
+
+    def step(lab, rng):
+        lab.toggle(name)
+        return run(lab, rng)
+
+    step.__name__ = f"change_{name}"
+    return step
+
+
+def edit_runner(lab, rng):
+    """An edit that shows only in what runs again."""
+    lab.append("src/sparsenmf/pipeline/logs.py")
+    assert "piano_factorize" in lab.ran()
+    return True
 
 
 def delete(lab, rng):
@@ -171,14 +217,16 @@ def orphan_during_run(lab, rng):
 
 # A step returns true if it ran Snakemake to exit status 0.
 WEIGHTS = {run: 6, edit: 4, delete: 2, cut: 2, forget: 1, orphan: 1}
-WEIGHTS |= {fail: 1, kill: 1, edit_and_undo: 1, orphan_during_run: 1}
+WEIGHTS |= {fail: 1, kill: 1, edit_and_undo: 1, orphan_during_run: 1, edit_runner: 1}
+WEIGHTS |= {changing(name): 1 for name in STATES[4:]}
 
 
 def test_a_random_sequence_of_mishaps_leaves_no_stale_number(lab, clean):
-    rng, checked = random.Random(SEED), 0
-    for number, step in enumerate([*rng.choices([*WEIGHTS], WEIGHTS.values(), k=STEPS), run]):
+    """Each step once, in a random order, and then as many more as SPARSENMF_TEST_STEPS says."""
+    rng = random.Random(SEED)
+    steps = rng.sample([*WEIGHTS], len(WEIGHTS))
+    steps += rng.choices([*WEIGHTS], WEIGHTS.values(), k=MORE_STEPS)
+    for number, step in enumerate([*steps, run]):
         print(number, step.__name__, lab.state)
         if step(lab, rng):
             assert lab.outcome() == clean(**lab.state).outcome()
-            checked += 1
-    print(f"{STEPS} steps, {checked} runs compared with a clean one")

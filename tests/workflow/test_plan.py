@@ -5,11 +5,13 @@ import csv
 import numpy as np
 import pytest
 import soundfile
-from support.checkout import REPOSITORY, planned_run
+import yaml
+from support.checkout import REPOSITORY, merged_config, planned_run
 
 from sparsenmf import InputError
 from sparsenmf.experiments.digits.cells import Cell
 from sparsenmf.pipeline.methods import rule_solver_names
+from sparsenmf.pipeline.planned import PlannedRun
 
 
 @pytest.fixture(autouse=True)
@@ -65,12 +67,45 @@ def test_the_demo_lists_every_solver_and_downloads_nothing():
 
 def test_values_as_the_command_line_and_yaml_leave_them_mean_the_same():
     typed = {"piano": {"seconds": 10.0, "seeds": [1, 2], "comb": {"divide": False}}}
-    typed |= {"options": {"psop": {"regularization": 1e-7}}, "solvers": ["hit", "psop"], "run": "7"}
+    typed |= {
+        "options": {"psop": {"regularization": 1e-7}},
+        "solvers": ["hit", "psop"],
+        "run": "r7",
+    }
     text = {"piano": {"seconds": "10", "seeds": "1,2", "comb": {"divide": "false"}}}
-    text |= {"options": {"psop": {"regularization": "1e-7"}}, "solvers": "PSOP, hit,", "run": 7}
+    text |= {"options": {"psop": {"regularization": "1e-7"}}, "solvers": "PSOP, hit,", "run": "r7"}
     assert repr(plan(text).record()["solvers"]) == repr(plan(typed).record()["solvers"])
     assert repr(plan(text).base.settings["piano"]) == repr(plan(typed).base.settings["piano"])
-    assert plan(text).out == "results/7/only/hit+psop"
+    assert plan(text).out == "results/r7/only/hit+psop"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "run: 2027_03_09",
+        "run: 1.10",
+        "run: 2027-03-09",
+        "run: no",
+        "run: .inf",
+        "mirror: 010",
+        "solvers: 7",
+        "piano: {pieces: [01_02]}",
+        "presets: {1.10: {solver: hit}}",
+        "presets: {tight: {solver: hit, label: 0.10}}",
+        "options: {7: {delta: 1}}",
+        "compare: {datasets: [{name: 1.10, path: a.csv}]}",
+        "compare: {datasets: [{path: a.csv, label_columns: [1_0]}]}",
+    ],
+)
+def test_a_name_that_was_not_read_as_text_is_refused(text):
+    config = merged_config(yaml.safe_load(text), files=("config",))
+    plans = {name: type(each) for name, each in plan().experiments.items()}
+    with pytest.raises(InputError, match="Begin it with a letter, or quote it in a config file"):
+        PlannedRun(config, REPOSITORY, plans)
+
+
+def test_a_quoted_number_is_a_name():
+    assert plan({"run": "1.10"}).out == "results/1.10"
 
 
 def variant(setting, value):

@@ -114,9 +114,9 @@ def test_a_narrowed_run_has_its_own_tables_and_destroys_nothing(done):
 
 def test_an_edited_shared_kernel_reaches_the_results_through_the_disk_cache(done):
     solvers = done.root / SOLVERS
-    shared = "from sparsenmf.solvers._jit import kernel\n\n@kernel\ndef level():\n    return {}\n"
+    shared = "from sparsenmf.solvers import kernel\n\n@kernel\ndef level():\n    return {}\n"
     (solvers / "flat.py").write_text(
-        "from sparsenmf.solvers._jit import kernel\n"
+        "from sparsenmf.solvers import kernel\n"
         "from sparsenmf.solvers._level import level\n\n"
         "COST = 'euclidean'\n\n"
         "@kernel\ndef fill(dictionary):\n    dictionary[0, 0] = level()\n\n"

@@ -7,16 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from sparsenmf.pipeline.logs import read_cause
-from sparsenmf.pipeline.stamps import Ledger, Recipe, file_digest, stamp_path
+from sparsenmf.pipeline.console import Failure
+from sparsenmf.pipeline.ledger import Ledger, Recipe
+from sparsenmf.pipeline.stamps import file_digest, read_json, stamp_path, write_json
 
 RECIPE = Recipe({"settings": {"a": 1, "b": 2}}, ["in.txt", "folder"], ["out.txt"], "out.txt")
 
 
 def receipt(**changes):
     files = {"inputs": [file_digest("in.txt")], "outputs": [file_digest("out.txt")]}
-    code = {str(Path("mine.py").absolute()): file_digest("mine.py")}
-    return {"settings": {"a": 1, "b": 2}, "code": code, "imports": ["numpy"], **files, **changes}
+    files["read"] = {str(Path("mine.py").absolute()): file_digest("mine.py")}
+    return {"settings": {"a": 1, "b": 2}, "imports": {"numpy": True}, **files, **changes}
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +48,13 @@ def test_a_change_is_named(change, fault):
     assert Ledger().fault(RECIPE) is None
     change()
     assert Ledger().fault(RECIPE).startswith(fault)
+
+
+def test_a_stamp_of_0_2_0_is_not_trusted():
+    stamp = read_json(stamp_path("out.txt"))
+    del stamp["imports"]
+    write_json(stamp_path("out.txt"), {"code": stamp.pop("read"), **stamp})
+    assert Ledger().fault(RECIPE).startswith("an older stamp")
 
 
 def test_swapped_values_and_other_packages_count():
@@ -86,6 +94,6 @@ def test_the_cause_of_a_failure_on_a_cluster_comes_from_whichever_log_has_it():
     own, slurm = Path("job.log"), Path("slurm.log")
     own.write_text("iteration 1\nError: The disk is full.\n")
     slurm.write_text("slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT noon DUE TO TIME LIMIT ***\n")
-    assert read_cause([own, slurm]) == ("Error: The disk is full.", own)
+    assert Failure("fit", [own, slurm], None).account() == ("Error: The disk is full.", own)
     own.write_text("iteration 1\n")
-    assert "DUE TO TIME LIMIT" in read_cause([own, slurm])[0]
+    assert "DUE TO TIME LIMIT" in Failure("fit", [own, slurm], None).account()[0]

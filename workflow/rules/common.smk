@@ -2,32 +2,30 @@
 
 import json
 import os
-import shlex
+import re
 import sys
 from math import ceil
 
 from snakemake.settings.types import DeploymentMethod
 
-ROOT = Path(os.path.relpath(workflow.basedir))
-SOURCE = Path(workflow.basedir, "src").absolute()
-# This checkout's code, whichever copy of the package is installed.
-sys.path.insert(0, str(SOURCE))
-
 from sparsenmf.errors import InputError
 from sparsenmf.experiments import experiment_names, part_of
-from sparsenmf.pipeline.logs import ERROR_MARK
-from sparsenmf.pipeline.run import DOWNLOADS, Run
-from sparsenmf.pipeline.stamps import DataPath
+from sparsenmf.pipeline.gate import Gate, stop
+from sparsenmf.pipeline.planned import PlannedRun
+from sparsenmf.pipeline.run import DOWNLOADS
+from sparsenmf.pipeline.settings import over_defaults
+from sparsenmf.pipeline.stamps import SOURCE, DataPath
 from sparsenmf.pipeline.supervisor import Supervisor
 from sparsenmf.solvers.cuda.arrays import free_bytes
 
+if SOURCE != (CHECKOUT / "src").resolve():
+    stop(f"sparsenmf was already imported from {SOURCE}. Import it after the module's `use rule`.")
 
-def stop(message):
-    sys.exit(f"{ERROR_MARK}{message}")
-
-
+ROOT = Path(os.path.relpath(CHECKOUT))
+config = over_defaults(config, ROOT / "config" / "config.yaml")
 try:
-    RUN = Run(config, ROOT, {name: part_of(name, "plan").Plan for name in experiment_names()})
+    PLANS = {name: part_of(name, "plan").Plan for name in experiment_names()}
+    RUN = PlannedRun(config, ROOT, PLANS)
     GPUS = int(RUN.settings["device"] == "cuda")
     if GPUS and not (workflow.dryrun or workflow.non_local_exec or workflow.remote_exec):
         free_bytes()  # says what is missing, before any job starts
@@ -36,23 +34,19 @@ except (InputError, OSError) as error:
 
 BASE = RUN.base.tree  # results/<run>, which holds the jobs
 OUT = RUN.out  # where the measurements and all that follows go
-EXPERIMENT_RULES = [f"workflow/rules/{name}.smk" for name in RUN.experiments]
-SOLVER_RULES = [f"workflow/solvers/{name}.smk" for name in RUN.methods.rules]
+EXPERIMENT_RULES = [CHECKOUT / f"workflow/rules/{name}.smk" for name in RUN.experiments]
+SOLVER_RULES = [CHECKOUT / f"workflow/solvers/{name}.smk" for name in RUN.methods.rules]
 
 # With --sdm conda, jobs run in an environment made from the pins. Without it, in Snakemake's own.
-ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
+ENVIRONMENT = str(CHECKOUT / "environment.yml")
 PYTHON, PINS = sys.executable, None
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
     from sparsenmf.pipeline.conda import pinned_environment
 
     PYTHON, (ENVIRONMENT, PINS) = "python", pinned_environment(ROOT / "requirements.txt")
 
-shell.prefix(
-    "set -euo pipefail; sparsenmf-job() {{ "
-    "PYTHONPATH={SOURCE:q}${{PYTHONPATH:+:$PYTHONPATH}} {PYTHON:q} -P -u -m sparsenmf.pipeline "
-    '"$@"; }}; '
-)
-SUPERVISOR = Supervisor(workflow, logger, RUN, PINS)
+GATE = Gate(workflow, PYTHON, PINS)
+GATE.hooks = Supervisor(GATE, RUN).hooks()
 
 
 def settings(**values):
@@ -71,8 +65,8 @@ def shipped(path):
     return str(ROOT / path)
 
 
-def memory(base, per_input_mb, weight=None):
-    """A resource that grows with the size of a job's input, times `weight(wildcards)`."""
+def growing_with_input(base, per_input_mb, weight=None):
+    """A resource: `base`, and an amount for each MB of input times `weight(wildcards)`."""
 
     def amount(wildcards, input, attempt):
         factor = per_input_mb * (weight(wildcards) if weight else 1)
@@ -82,7 +76,12 @@ def memory(base, per_input_mb, weight=None):
     return amount
 
 
-minutes = memory
+def memory(base_mb, per_input_mb):
+    return growing_with_input(base_mb, per_input_mb)
+
+
+def minutes(base, per_input_mb, weight=None):
+    return growing_with_input(base, per_input_mb, weight)
 
 
 def needs(mb=(300, 10), time=(2, 0.05), weight=None):
@@ -143,6 +142,14 @@ def files_of(rows):
 
 def labels_of(rows):
     return [labels for _, labels in rows]
+
+
+def fetch_checksum(wildcards):
+    return f"sha256:{RUN.manifest[wildcards.file].sha256}"
+
+
+def fetch_settings(wildcards):
+    return settings(entry=RUN.manifest[wildcards.file], mirror=RUN.settings["mirror"])
 
 
 def target_files(target):

@@ -15,8 +15,8 @@ rule fetch:
     resources:
         **needs(time=(30, 0)),
     params:
-        checksum=lambda w: f"sha256:{RUN.manifest[w.file].sha256}",
-        settings=lambda w: settings(entry=RUN.manifest[w.file], mirror=RUN.settings["mirror"]),
+        checksum=fetch_checksum,
+        settings=fetch_settings,
     shell:
         "sparsenmf-job pipeline.download:fetch_file --target {output.target:q} "
         "--settings {params.settings:q} &> {log:q}"

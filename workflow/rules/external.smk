@@ -34,10 +34,22 @@ def problem_options(wildcards):
     return dict(sorted(stage(RUN.experiments[wildcards.paper], wildcards, "factors").items()))
 
 
-# A rule may reach its options in ways that no stamp could follow, such as a script's `config`.
-SUPERVISOR.gate.options_of = lambda w: (
-    problem_options(w) if w.get("paper") and w.get("solver") in RUN.methods.names(True) else {}
-)
+def problem_option(name, default):
+    """A param that gives one of those options."""
+
+    def value(wildcards):
+        return problem_options(wildcards).get(name, default)
+
+    return value
+
+
+def stamped_options(wildcards):
+    """A rule may reach its options in ways that no stamp could follow, such as `config`."""
+    is_solving = wildcards.get("paper") and wildcards.get("solver") in RUN.methods.names(rules=True)
+    return problem_options(wildcards) if is_solving else {}
+
+
+GATE.options_of = stamped_options
 
 
 def answers_of(experiment, wildcards):

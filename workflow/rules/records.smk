@@ -17,7 +17,7 @@ rule run_record:
     resources:
         **needs((300, 0), (10, 0)),
     params:
-        own=lambda w: [source for source in DATA.values() if isinstance(source, DataPath)],
+        own=own_data,
         settings=settings(plan=RUN.record(), data=KNOWN_CHECKSUMS),
     shell:
         "sparsenmf-job pipeline.provenance:record --own {params.own:q} --record {output.record:q} "
@@ -26,7 +26,7 @@ rule run_record:
 
 use rule run_record as target_record with:
     input:
-        lambda w: partial_target(w.target),
+        files_to_record,
     output:
         record=f"{OUT}/records/{{target}}.json",
     log:

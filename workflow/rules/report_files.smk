@@ -10,7 +10,7 @@ CANDIDATES_TABLE = f"{OUT}/tables/candidates.tsv"
 CANDIDATES_TABLES = [CANDIDATES_TABLE] if RUN.candidates else []
 SENSITIVITY_TABLES = [f"{OUT}/tables/sensitivity{part}.tsv" for part in ("", "_cells", "_gaps")]
 REFERENCE_CELLS = [f"tables/{name}.tsv" for name in RUN.papers]
-SUPERVISOR.gate.on_request = {"sensitivity": SENSITIVITY_TABLES} | {
+GATE.on_request = {"sensitivity": SENSITIVITY_TABLES} | {
     target: target_files(target) for target in ("beyond", "replicate", "readings")
 }
 
@@ -72,7 +72,7 @@ def report_settings(papers, **more):
 
 def is_shown(target):
     """A target on request shows if it is asked for or still current, so `all` never runs one."""
-    return target in SUPERVISOR.gate.current | SUPERVISOR.targets
+    return target in GATE.current | GATE.targets
 
 
 def judged_results(wildcards):
@@ -82,7 +82,7 @@ def judged_results(wildcards):
 
 
 def page_sources(wildcards):
-    on_request, pictures = SUPERVISOR.gate.on_request, only(".png", figure_files(*PAPERS))
+    on_request, pictures = GATE.on_request, only(".png", figure_files(*PAPERS))
     return [
         f"{OUT}/run.json",
         *only(".tsv", table_files(*PAPERS)),

@@ -1,5 +1,10 @@
 # The names to give on the command line. Each target includes the stages before it.
 
+from sparsenmf.pipeline.targets import spared_by
+
+PARTS = {"replicate": ["replication", "transcription"]}
+GATE.spared = spared_by(RUN.experiments, GATE.on_request, PARTS)
+
 
 rule data:
     """Download the data and check its checksums."""
@@ -50,18 +55,28 @@ rule figures:
 rule sensitivity:
     """Vary the settings that the papers leave unstated, and add the outcome to the report."""
     input:
+        SENSITIVITY_TABLES,
         rules.job_resources.output,
 
 
 rule beyond:
     """Methods that are in neither paper, added to the report."""
     input:
+        target_files("beyond"),
         rules.job_resources.output,
 
 
 rule replicate:
     """The claims and the transcriber on further data, added to the report."""
     input:
+        target_files("replicate"),
+        rules.job_resources.output,
+
+
+rule readings:
+    """Choices fitted to the published digits table, beside the defaults, added to the report."""
+    input:
+        target_files("readings"),
         rules.job_resources.output,
 
 
@@ -73,13 +88,3 @@ for name in [*RUN.papers, *RUN.absent_papers]:
             name
         input:
             recorded(name),
-
-
-# Other names for some jobs, as a target or after --forcerun.
-for name, files in RUN.aliases.items():
-
-    rule:
-        name:
-            name
-        input:
-            files,

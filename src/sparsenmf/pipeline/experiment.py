@@ -1,14 +1,12 @@
 """The shape of an experiment: what its plan tells the shared rules."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from sparsenmf.errors import InputError
+from sparsenmf.pipeline.run import Run
 from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Cell, Setup
-
-if TYPE_CHECKING:
-    from sparsenmf.pipeline.run import Run
 
 
 class Experiment:
@@ -16,7 +14,7 @@ class Experiment:
 
     forgives: ClassVar[bool] = False  # a solver's failure is one of its results: see failures.py
 
-    def __init__(self, name: str, run: "Run") -> None:
+    def __init__(self, name: str, run: Run) -> None:
         self.name, self.run, self.base = name, run, run.base
         self.settings: Settings = run.settings[name]
         self.setups = {run.base.tree: run.base}  # by tree
@@ -47,7 +45,7 @@ class Reproduction(Experiment):
     measured: ClassVar[str]  # the stem of the measurement that `rows` make up
     variable: ClassVar[str] = "(?!)"  # a pattern of the settings that `sensitivity` may vary
 
-    def __init__(self, name: str, run: "Run") -> None:
+    def __init__(self, name: str, run: Run) -> None:
         super().__init__(name, run)
         self.edition: str = self.settings["edition"]
         self.is_listed = name in run.settings["papers"]

@@ -20,15 +20,3 @@ def read_usage(log: Path) -> tuple[float, ...] | None:
     """Wall seconds, CPU seconds and peak MB, or None if the log is not of a finished job."""
     found = _USAGE.fullmatch(last_line(log))
     return tuple(map(float, found.groups())) if found else None
-
-
-def read_cause(logs: list[Path]) -> tuple[str, Path]:
-    """Why a job failed, and the log that says so. A cluster's own log follows the job's."""
-    line = last_line(logs[0])
-    if line.startswith(ERROR_MARK):
-        return line, logs[0]
-    for log in (log for log in logs[1:] if log.is_file()):
-        text = log.read_text(encoding="utf-8", errors="replace")
-        if stopped := re.search(r"slurmstepd.*(CANCELLED|oom.kill).*", text):
-            return f"The cluster stopped a job: {stopped[0]}", log
-    return f"A job failed. Its log ends: {line!r}", logs[0]

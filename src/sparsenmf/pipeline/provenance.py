@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sparsenmf.files import write_tsv
 from sparsenmf.pipeline.logs import read_usage
+from sparsenmf.pipeline.reads import unfollowed
 from sparsenmf.pipeline.stamps import SOURCE, Output, file_digest, files_under
 
 _PACKAGES = (
@@ -84,9 +85,10 @@ def resources(table: Output, logs: str) -> None:
         parts = log.relative_to(logs).with_suffix("").parts
         return "/".join(part for part in parts if part != "logs")
 
-    rows = [
-        (job_name(log), *usage)
-        for log in sorted(Path(logs).rglob("*.log"))
-        if (usage := read_usage(log))
-    ]
+    with unfollowed():  # logs go on changing, this job's own among them
+        rows = [
+            (job_name(log), *usage)
+            for log in sorted(Path(logs).rglob("*.log"))
+            if (usage := read_usage(log))
+        ]
     write_tsv(pd.DataFrame(rows, columns=["job", "wall_s", "cpu_s", "peak_mb"]), table)

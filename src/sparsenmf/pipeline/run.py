@@ -1,20 +1,14 @@
-"""Everything that the rules need to know about a run, from its config."""
+"""What all experiments of a run share: the checked settings, the methods and the folders."""
 
 import hashlib
-import inspect
 import json
-import re
-from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sparsenmf.data.fetch import is_url, read_manifest
 from sparsenmf.errors import InputError
-from sparsenmf.pipeline.experiment import Experiment, Reproduction
 from sparsenmf.pipeline.methods import Methods, rule_solver_names
 from sparsenmf.pipeline.settings import Settings, load_schema, validate
-from sparsenmf.pipeline.setups import Setup, variant, variant_name
+from sparsenmf.pipeline.setups import Setup
 
 DOWNLOADS = "data"
 _LONGEST_FOLDER_NAME = 120
@@ -22,14 +16,14 @@ _RUNS_OF_ALL_PAPERS = ("papers", "demo")
 
 
 class Run:
-    """Checks the config and the data that it names. ``root`` is the checkout."""
+    """``root`` is the checkout. Each experiment brings a schema, and some reproduce ``papers``."""
 
-    def __init__(self, config: Settings, root: Path, plans: Mapping[str, type[Experiment]]) -> None:
-        papers = [name for name, plan in plans.items() if issubclass(plan, Reproduction)]
-        schemas = [Path(inspect.getfile(plan)).with_name("schema.yaml") for plan in plans.values()]
-        schema = load_schema([root / "workflow" / "schemas" / "config.schema.yaml", *schemas])
-        schema["properties"]["papers"]["items"] = {"enum": papers}
-        self.settings = settings = validate(config, schema)
+    def __init__(
+        self, config: Settings, root: Path, schemas: list[Path], papers: list[str]
+    ) -> None:
+        self._schema = load_schema([root / "workflow" / "schemas" / "config.schema.yaml", *schemas])
+        self._schema["properties"]["papers"]["items"] = {"enum": papers}
+        self.settings = settings = self.validate(config)
         if settings["run"].lower() == "reference":
             raise InputError(
                 "results/reference holds the committed results. Give run another name."
@@ -43,33 +37,15 @@ class Run:
         self.root = root
         self.notices: list[str] = []
         self.candidates: list[str] = []  # the solvers that every report tests against the others
-        # Released rule names that now stand for the jobs behind some files.
-        self.aliases: dict[str, Any] = {"seal_extra": []}
         self.manifest = read_manifest(root / "config" / "manifest.tsv")
         self.methods = Methods(settings, rule_solver_names(root / "workflow" / "solvers"))
         self.methods.check_names([*(settings["solvers"] or []), *settings["options"]])
         self.base = Setup(f"results/{settings['run']}", settings, self.methods)
         self.out = self._output_folder(len(settings["papers"]) < len(papers))
         self._check_papers()
-        self.experiments = {name: plan(name, self) for name, plan in plans.items()}
-        self.papers = {
-            name: each
-            for name, each in self.experiments.items()
-            if isinstance(each, Reproduction) and each.cells(self.base)
-        }
-        self.solvers = list(
-            dict.fromkeys(s for paper in self.papers.values() for s in paper.solvers)
-        )
-        self.absent_papers = [name for name in papers if name not in self.papers]
-        if not self.papers:
-            raise InputError("These settings leave nothing to run. List a solver and a setting.")
-        self._check_overridden_options()
-        self._note_device()
-        self._add_variants(partial(validate, schema=schema))
 
-    @property
-    def is_demo(self) -> bool:
-        return any(paper.edition == "demo" for paper in self.papers.values())
+    def validate(self, config: Settings) -> Settings:
+        return validate(config, self._schema)
 
     def _output_folder(self, lacks_a_paper: bool) -> str:
         """A narrowed run shares its jobs with the full run, but has tables of its own."""
@@ -93,84 +69,3 @@ class Run:
                 "One run cannot mix demo data with real data. Set every edition to demo, or "
                 "leave a paper out of `papers`."
             )
-
-    def _check_overridden_options(self) -> None:
-        for name in self.solvers:
-            users = [paper for paper in self.papers.values() if name in paper.solvers]
-            place = f"{'presets' if name in self.settings['presets'] else 'options'}.{name}"
-            for paper in users:
-                for option in paper.overridden(name):
-                    text = (
-                        f"{place}.{option} would have no effect on {paper.name}: each cell sets it."
-                    )
-                    # config.yaml gives many solvers iterations, and a rule needs `constraint`.
-                    if (
-                        len(users) == 1
-                        and option != "iterations"
-                        and not self.methods[name].is_rule
-                    ):
-                        raise InputError(f"{text} Set it in the {paper.name} section.")
-                    self.notices.append(text)
-
-    def _note_device(self) -> None:
-        if self.settings["device"] == "cuda":
-            staying = [name for name in self.solvers if not self.methods[name].on_gpu]
-            work = ", ".join([*staying, "the timings"])
-            self.notices.append(f"These stay on the CPU: {work} and the contest of compare.")
-
-    def _add_variants(self, validate: partial[Settings]) -> None:
-        """Give each paper the variants under `sensitivity` that change a cell of it."""
-        patterns = [e.variable for e in self.experiments.values() if isinstance(e, Reproduction)]
-        self.idle_variants: list[str] = []
-        names: set[str] = set()
-        for entry in self.settings["sensitivity"]:
-            if not re.fullmatch("|".join([r"options\.\w+\.\w+", *patterns]), entry["setting"]):
-                raise InputError(
-                    f"sensitivity cannot vary {entry['setting']}. Give options.SOLVER.OPTION, or "
-                    "one of the settings that docs/configuration.md lists."
-                )
-            section, solver = entry["setting"].split(".")[:2]
-            self.methods.check_names(entry.get("solvers", []) + [solver] * (section == "options"))
-            is_used = solver in self.methods if section == "options" else section in self.papers
-            for value in entry["values"]:
-                if (name := variant_name(entry, value)) in names:
-                    raise InputError(f"The sensitivity list tries {name} twice. Remove one.")
-                names.add(name)
-                if not (is_used and self._offer(variant(self.base, entry, value, validate))):
-                    self.idle_variants.append(name)
-
-    def _offer(self, setup: Setup) -> bool:
-        changed = [paper for paper in self.papers.values() if paper.cells(setup)]
-        for paper in changed:
-            paper.variants.append(setup)
-            paper.setups[setup.tree] = setup
-        return bool(changed)
-
-    def record(self) -> Settings:
-        """What run.json says of the plan. It holds no path, so moving the data changes nothing."""
-        # The order of the keys depends on what the command line sets.
-        settings = json.loads(json.dumps({**self.settings, "mirror": None}, sort_keys=True))
-        for name, each in self.experiments.items():
-            if isinstance(each, Reproduction):
-                settings[name] = _without_folders(settings[name])
-            else:  # it keeps a record of its own
-                del settings[name]
-        methods = [self.methods[name] for name in self.solvers]
-        return {
-            "run": settings["run"],
-            "demo": self.is_demo,
-            "editions": {name: paper.edition for name, paper in self.papers.items()},
-            "narrowed": settings["solvers"],
-            "solvers": {
-                each.name: {"summary": each.summary, "cost": each.cost, "options": each.options}
-                for each in methods
-            },
-            "settings": settings,
-        }
-
-
-def _without_folders(section: Settings) -> Settings:
-    return {
-        key: Path(value).name if value and key in ("path", "isolated") else value
-        for key, value in section.items()
-    }

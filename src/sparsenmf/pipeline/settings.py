@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import date
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,22 @@ Settings = dict[str, Any]
 _WORDS = {"true": True, "false": False, "null": None}
 
 
+def _read_yaml(file: Path) -> dict:
+    return yaml.load(file.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def over_defaults(config: Settings, defaults: Path) -> Settings:
+    """Snakemake's own `configfile:` is skipped when another workflow passes this one a config."""
+    merged = _read_yaml(defaults)
+    update_config(merged, config)
+    return merged
+
+
 def load_schema(files: Iterable[Path]) -> dict:
     """The workflow's own schema, with each experiment's merged into it."""
     schema: dict = {}
     for file in files:
-        text = file.read_text(encoding="utf-8")
-        update_config(schema, yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+        update_config(schema, _read_yaml(file))
     return schema
 
 
@@ -40,6 +51,20 @@ def from_text(value: Any) -> Any:
     return _WORDS.get(value.lower(), value)
 
 
+def _check_is_text(name: Any, what: str) -> None:
+    """The spelling of a name that was read as anything else is lost: 1.10 arrives as 1.1."""
+    if isinstance(name, int | float | date):
+        kinds = {bool: "the truth value", int: "the number", float: "the number"}
+        raise InputError(
+            f"{what} was read as {kinds.get(type(name), 'the date')} {name}, which may not be what "
+            "you typed. Begin it with a letter, or quote it in a config file."
+        )
+
+
+def _is_whole(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
 def _typed(value: Any, schema: dict, root: dict, place: str) -> Any:
     """``value`` in the types that the schema asks for, wherever the meaning is plain."""
     if "$ref" in schema:
@@ -49,14 +74,18 @@ def _typed(value: Any, schema: dict, root: dict, place: str) -> Any:
     kinds = schema.get("type", [])
     kinds = [kinds] if isinstance(kinds, str) else kinds
     if isinstance(value, dict):
-        known = schema.get("properties", {})
+        known, others = schema.get("properties", {}), schema.get("additionalProperties", {})
         for key in value:
-            if key not in known and schema.get("additionalProperties") is False:
+            _check_is_text(key, f"A name under {place}" if place else "A setting's name")
+            if key not in known and others is False:
                 raise unknown_name(f"{place} setting".strip(), key, known)
         return {
-            key: _typed(item, known.get(key, {}), root, f"{place}.{key}".strip("."))
+            key: _typed(item, known.get(key, others), root, f"{place}.{key}".strip("."))
             for key, item in value.items()
         }
+    is_lone_name = "array" in kinds and schema.get("items", {}).get("type") == "string"
+    if ("string" in kinds or is_lone_name) and not ("integer" in kinds and _is_whole(value)):
+        _check_is_text(value, f"The name in {place}")
     if {"integer", "number", "boolean"} & set(kinds):
         value = from_text(value)
     if isinstance(value, float) and not isfinite(value):
@@ -65,8 +94,6 @@ def _typed(value: Any, schema: dict, root: dict, place: str) -> Any:
         value = [item.strip() for item in str(value).split(",") if item.strip()]
     if isinstance(value, list):
         return [_typed(item, schema.get("items", {}), root, place) for item in value]
-    if "string" in kinds and "integer" not in kinds and type(value) in (int, float):
-        return str(value)
     if isinstance(value, float) and "integer" in kinds and value.is_integer():
         return int(value)
     # 30 and 30.0 are one setting, and must not count as a change.

@@ -1,78 +1,55 @@
 """What happens around the jobs of a run: before the first, and after the last."""
 
 import json
-import logging
-import shutil
 import sys
 import time
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from snakemake.settings.enums import Quietness
-
-from sparsenmf.pipeline.console import Console
-from sparsenmf.pipeline.gate import Gate, extend_dag, forgive_failures
-from sparsenmf.pipeline.run import Run
+from sparsenmf.pipeline import watchdog
+from sparsenmf.pipeline.gate import Gate, Hooks
+from sparsenmf.pipeline.leftovers import enter_folder
+from sparsenmf.pipeline.planned import PlannedRun
 
 
 class Supervisor:
-    def __init__(
-        self, workflow: Any, logger: logging.Logger, run: Run, pins: Mapping[str, str] | None
-    ) -> None:
-        self._workflow, self._run = workflow, run
+    def __init__(self, gate: Gate, run: PlannedRun) -> None:
+        self._gate, self._run, self._console = gate, run, gate.console
         self._started, self._is_from_nothing = time.monotonic(), not Path(run.base.tree).exists()
-        self.gate = Gate(workflow, pins, run.aliases)
-        forgive_failures([name for name, each in run.experiments.items() if each.forgives])
-        self._logger = logger
-        if workflow.is_main_process:
-            extend_dag("init", before=self._greet)  # only then are the targets known
+        self._is_from_nothing &= not gate.is_module  # its time would hold other jobs
+        gate.forgive_failures([name for name, each in run.experiments.items() if each.forgives])
 
-    @property
-    def targets(self) -> set[str]:
-        return set(self._workflow.dag_settings.targets) or {"all"}
+    def hooks(self) -> Hooks:
+        return Hooks(self._notices, self._start, self._succeed, self._fail, self._show)
 
-    async def _greet(self, dag: Any) -> None:
-        output, run = self._workflow.output_settings, self._run
-        is_chosen = (
-            output.verbose or output.printshellcmds or {*(output.quiet or ())} - {Quietness.HOST}
-        )
-        runs_jobs = self._workflow.executor_plugin and not self._workflow.dryrun  # not --unlock
-        is_brief = bool(runs_jobs and not is_chosen)
-        self._console = Console(self._logger, is_brief, self._show_results)
-        for notice in run.notices:
-            self._logger.warning(notice)
-        if "sensitivity" in self.targets and (idle := ", ".join(run.idle_variants)):
-            self._logger.warning(f"Leaving out variants that change no cell of this run: {idle}.")
+    def _notices(self) -> list[str]:
+        notices = list(self._run.notices)
+        if "sensitivity" in self._gate.targets and (idle := ", ".join(self._run.idle_variants)):
+            notices.append(f"Leaving out variants that change no cell of this run: {idle}.")
+        return notices
 
-    def start(self) -> None:
-        self.gate.start()
-        for partial in list(Path(self._run.base.tree).rglob(".partial-*")):  # of killed jobs
-            if partial.is_dir():
-                shutil.rmtree(partial, ignore_errors=True)
-            else:
-                partial.unlink(missing_ok=True)
+    def _start(self) -> None:
+        if not self._gate.is_module:  # it would end the other workflow's processes too
+            self._watchdog = watchdog.start()
+        self._lock = enter_folder(Path(self._run.base.tree))
 
-    def succeed(self) -> None:
-        if error := self.gate.audit():
+    def _succeed(self) -> None:
+        if error := self._gate.audit():
             self._console.say(error)
             sys.exit(1)
-        if self._is_from_nothing and self.targets == {"all"}:
-            usage = {
-                "wall_s": round(time.monotonic() - self._started),
-                "cores": self._workflow.cores,
-            }
+        if self._is_from_nothing and self._gate.targets == {"all"}:
+            usage = {"wall_s": round(time.monotonic() - self._started), "cores": self._gate.cores}
             Path(self._run.out, "usage.json").write_text(json.dumps(usage), encoding="utf-8")
-        self._show_results()
+        self._show()
 
-    def fail(self, logs: list[str]) -> None:
+    def _fail(self, logs: list[str]) -> None:
         """End with the causes, which would otherwise lie far up among the other messages."""
-        summary = self._console.failure_summary(self._run.solvers)
-        self._console.say("".join(f"The whole log is {log}\n" for log in logs[:1]) + summary)
+        if self._console.failed or not self._gate.is_module:
+            summary = self._console.failure_summary(self._run.methods.solver_of, self._run.solvers)
+            self._console.say("".join(f"The whole log is {log}\n" for log in logs[:1]) + summary)
 
-    def _show_results(self) -> None:
+    def _show(self) -> None:
         """Each headline file that the run has vouched for, and the page beside it."""
-        headlines = [file for file in self.gate.vouched_files() if file.name == "headline.txt"]
+        headlines = [file for file in self._gate.vouched_files() if file.name == "headline.txt"]
         for file in headlines:
             page = file.with_name("report.html")
             self._console.say(f"\n{file.read_text('utf-8')}\nThe report is {page}")
