@@ -25,9 +25,13 @@ X <- read_matrix(arguments[3])
 
 cpu_seconds <- function() sum(proc.time()[c("user.self", "sys.self")])
 
+# Given a budget in seconds, the loop runs until that is spent, however many iterations it takes.
+budget <- as.numeric(arguments[9])
+iterations <- if (is.finite(budget)) Inf else as.numeric(arguments[8])
+
 taken <- 0
 trace <- character()
-while (length(trace) < as.numeric(arguments[8]) && taken < as.numeric(arguments[9])) {
+while (length(trace) < iterations && taken < budget) {
   started <- cpu_seconds()
   X <- X * crossprod(A, Y) / floored(crossprod(A) %*% X)
   A <- A * tcrossprod(Y, X) / floored(A %*% tcrossprod(X))

@@ -16,11 +16,8 @@ rule r_nmf:
         mem_mb=memory(300, 12),
         runtime=minutes(5, 0.5),
     params:
-        # Only a contest sets `seconds`, which then says when to stop.
-        seconds=lambda w: problem_options(w).get("seconds", "Inf"),
-        iterations=lambda w: (
-            "Inf" if "seconds" in problem_options(w) else problem_options(w).get("iterations", 100)
-        ),
+        iterations=problem_option("iterations", 100),
+        seconds=problem_option("seconds", "Inf"),  # only a contest sets this
     shell:
         "Rscript {input.script:q} {input.data:q} {input.start_dictionary:q} "
         "{input.start_activations:q} {output.dictionary:q} {output.activations:q} "

@@ -110,3 +110,5 @@ def test_own_data_a_rule_and_failing_solvers(tmp_path):
     np.testing.assert_allclose(runs["r_nmf"], runs["twin"][runs["r_nmf"].index], 1e-3)
     assert "iterations_to_1pct" in runs["r_nmf"]
     assert len(checkout.planned("compare")["compare_race"]) == 1  # the failure is tried again
+    # A grid may vary an option that only the rule's file names.
+    assert checkout.planned("compare", "--config", "compare={tune: {r_nmf: {iterations: [2, 4]}}}")
