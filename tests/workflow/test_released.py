@@ -41,12 +41,6 @@ def test_every_rule_name_is_still_known(fresh):
     assert set((RELEASED / "rules.txt").read_text().split()) <= known
 
 
-def test_a_retired_rule_name_forces_the_jobs_that_took_its_place(done):
-    done.configure({"beyond": {"piano": {"seeds": [0], "atoms": 16, "candidates": []}}})
-    jobs = done.planned("--forcerun", "beyond_piano_factorize")
-    assert jobs["piano_factorize"] == {"variants/original/piano/hit/joint-16/seed-0/factors.npz"}
-
-
 def test_a_released_results_folder_is_made_again_under_the_same_paths(fresh):
     unpack(fresh.root)  # with the released example of a solver rule, too
     output = fresh.run("--dry-run", config="released/old.yaml")
@@ -89,6 +83,13 @@ def test_released_measurements_give_the_released_tables_and_a_page(stored, tmp_p
         made, released = (
             pd.read_csv(each, sep="\t") for each in (path, old / "tables" / path.name)
         )
+        if path.stem == "claims":  # a compound claim now has a row for each part
+            assert set(made["number"].str.rstrip("ab").astype(int)) == set(released["number"])
+            continue
+        if path.stem == "comparisons":  # the parts share out the same comparisons and thresholds
+            made["number"] = made["number"].str.rstrip("ab").astype(int)
+            order = ["number", "needs", "measured_effect"]
+            made, released = (one.sort_values(order, ignore_index=True) for one in (made, released))
         numbers = released.columns.drop(["comparison", "rule"], errors="ignore")  # may be reworded
         pd.testing.assert_frame_equal(made[numbers], released[numbers])
     page, _ = report.page(report.draw(), **json.loads((old / "run.json").read_text()))

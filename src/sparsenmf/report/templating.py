@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
+from sparsenmf.report.forest import needed_range
 from sparsenmf.report.layouts import cell_texts, markdown_text
+from sparsenmf.report.names import listed
 from sparsenmf.report.verdicts import TIME
 
 MINUS = "\N{MINUS SIGN}"
@@ -43,9 +46,17 @@ def p_value(p: float | None) -> str:
 
 
 def _decimals(comparison: Mapping[str, Any]) -> int:
-    """Enough decimals to see on which side of zero each end of an interval lies."""
-    ends = [abs(comparison[end]) for end in ("low", "high") if comparison[end] is not None]
-    return 2 if ends and min(ends) < 0.1 else int(comparison["unit"] != TIME)
+    """Enough decimals to see on which side of a limit each end of an interval lies."""
+    ends = [comparison[end] for end in ("low", "high") if comparison[end] is not None]
+    limits = (0, *needed_range(comparison["needs"]))
+    is_close = any(abs(end - limit) < 0.1 for end in ends for limit in limits)
+    return 2 if is_close else int(comparison["unit"] != TIME)
+
+
+@pass_context
+def _as_markdown(context: Context, value: object) -> object:
+    """A shared phrase is escaped once, where the summary prints it."""
+    return markdown_text(value) if str(context.name).endswith(".md") else value
 
 
 def environment_for(template: str, folders: Iterable[Path]) -> Environment:
@@ -53,7 +64,7 @@ def environment_for(template: str, folders: Iterable[Path]) -> Environment:
     environment = Environment(
         loader=FileSystemLoader([*folders, Path(__file__).with_name("templates")]),
         autoescape=template.endswith(".html"),
-        finalize=markdown_text if template.endswith(".md") else None,
+        finalize=_as_markdown if template.endswith(".md") else None,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -64,6 +75,7 @@ def environment_for(template: str, folders: Iterable[Path]) -> Environment:
         "decimals": _decimals,
         "cell_texts": cell_texts,
         "brief": brief,
+        "listed": listed,
         "p_value": p_value,
         "base64": lambda data: b64encode(data).decode(),
         "as_json": lambda value: json.dumps(value, indent=1, ensure_ascii=False),
