@@ -35,3 +35,4 @@ def test_a_missing_card_stops_the_run_before_any_job(fresh, monkeypatch):
     output = fresh.run(*ON_GPU, succeeds=False)
     assert "or use the device cpu" in output and "Traceback" not in output
     assert not list(fresh.root.glob("results/*/logs"))
+    assert "digits_factorize" in fresh.planned(*ON_GPU)  # as on a cluster's submitting host

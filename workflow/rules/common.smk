@@ -16,7 +16,6 @@ from sparsenmf.pipeline.run import DOWNLOADS
 from sparsenmf.pipeline.settings import over_defaults
 from sparsenmf.pipeline.stamps import SOURCE, DataPath
 from sparsenmf.pipeline.supervisor import Supervisor
-from sparsenmf.backends.cuda.arrays import free_bytes
 
 if SOURCE != (CHECKOUT / "src").resolve():
     stop(f"sparsenmf was already imported from {SOURCE}. Import it after the module's `use rule`.")
@@ -26,12 +25,10 @@ config = over_defaults(config, ROOT / "config" / "config.yaml")
 try:
     PLANS = {name: part_of(name, "plan").Plan for name in experiment_names()}
     RUN = PlannedRun(config, ROOT, PLANS)
-    GPUS = int(RUN.settings["device"] == "cuda")
-    if GPUS and not (workflow.dryrun or workflow.non_local_exec or workflow.remote_exec):
-        free_bytes()  # says what is missing, before any job starts
 except (InputError, OSError) as error:
     stop(error)
 
+GPUS = int(RUN.settings["device"] == "cuda")
 BASE = RUN.base.tree  # results/<run>, which holds the jobs
 OUT = RUN.out  # where the measurements and all that follows go
 EXPERIMENT_RULES = [CHECKOUT / f"workflow/rules/{name}.smk" for name in RUN.experiments]

@@ -113,6 +113,11 @@ class Gate:
     def cores(self) -> int:
         return int(self._workflow.cores)
 
+    @property
+    def runs_jobs_here(self) -> bool:
+        """Known only once the run starts: while the Snakefile is read, every run looks local."""
+        return bool(self._workflow.local_exec)
+
     @contextmanager
     def reading_solver_rules(self, files: Iterable[Path]) -> Iterator[None]:
         """What Snakemake reads in this block goes into the stamps of the rules defined there."""
@@ -198,7 +203,7 @@ class Gate:
         return any(map(self._owns, self._workflow.dag.jobs))
 
     def _start(self, onstart: Callable, logs: list[str]) -> None:
-        if self._workflow.local_exec:
+        if self.runs_jobs_here:
             # Snakemake's limiter polls once a second for every job that has ended, which soon
             # takes most of a core. No option turns it off, and only a cluster needs it.
             self._workflow.scheduler.job_rate_limiter = None

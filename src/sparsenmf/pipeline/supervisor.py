@@ -5,8 +5,10 @@ import sys
 import time
 from pathlib import Path
 
+from sparsenmf.backends.cuda.arrays import free_bytes
+from sparsenmf.errors import InputError
 from sparsenmf.pipeline import watchdog
-from sparsenmf.pipeline.gate import Gate, Hooks
+from sparsenmf.pipeline.gate import Gate, Hooks, stop
 from sparsenmf.pipeline.leftovers import enter_folder
 from sparsenmf.pipeline.planned import PlannedRun
 
@@ -28,6 +30,11 @@ class Supervisor:
         return notices
 
     def _start(self) -> None:
+        if self._run.settings["device"] == "cuda" and self._gate.runs_jobs_here:
+            try:
+                free_bytes()  # says what is missing, before any job starts
+            except InputError as error:
+                stop(error)
         if not self._gate.is_module:  # it would end the other workflow's processes too
             self._watchdog = watchdog.start()
         self._lock = enter_folder(Path(self._run.base.tree))
