@@ -1,6 +1,9 @@
 # The reading of the digits paper that came nearest to its Table 1. These choices were FITTED to
 # half of that table, so results under them are no independent test of the paper.
 # docs/differences.md has the search and its outcome. This file is merged over config.yaml.
+#
+# `snakemake readings` scores these choices and those of config.yaml on your run's draws and cells,
+# whatever your own choices are. It needs the USPS images in the paper's numbers.
 
 run: closest
 papers: [digits]

@@ -1,3 +1,11 @@
+"""The Slurm profile, on a one-node Slurm that the test starts on loopback and stops.
+
+    SPARSENMF_TEST_SLURM=1 ./run pytest tests/workflow/test_slurm.py
+
+It needs root and Debian's slurmctld, slurmd, slurm-client and munge, and refuses to replace an
+existing /etc/slurm/slurm.conf.
+"""
+
 import os
 
 import pytest

@@ -18,7 +18,11 @@ _TICKS_A_BEAT = 500  # at MIDI's default of 120 beats a minute, a tick is a mill
 
 
 def read_midi_rows(path: Path, pedal: bool) -> list[NoteRow]:
-    """Notes of all tracks but the drums. Striking a key again ends its earlier note."""
+    """Notes of all tracks but the drums. Striking a key again ends its earlier note.
+
+    All Notes Off lifts a channel's keys, Reset All Controllers lifts its pedal, and All Sound Off
+    ends its notes at once. A note that nothing ends lasts to the end of the file.
+    """
     # A reset is meant for what sounded before its tick, whichever track comes first.
     events = sorted(timed_messages(path), key=lambda event: (event[0], not _is_reset(event[1])))
     channels = defaultdict(list)

@@ -1,4 +1,9 @@
-"""Read lists of notes: MAPS labels, basic-pitch's CSV, mir_eval's lists and the like."""
+"""Read lists of notes: MAPS labels, basic-pitch's CSV, mir_eval's lists and the like.
+
+Cells may be parted by tabs, semicolons, commas, bars or spaces. Decimal commas, a byte-order mark,
+a title, blank rows, comments and further columns are all accepted. A file is refused where no cell
+shows whether 1,234 is a fraction or a thousand.
+"""
 
 import math
 import re
