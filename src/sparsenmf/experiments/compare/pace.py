@@ -1,4 +1,9 @@
-"""How fast a solver lowers the cost, from its trace; and the metrics that the clock gives."""
+"""How fast a solver lowers the cost, from its trace; and the metrics that the clock gives.
+
+JITTER is set above what a busy machine does. With about nine processes on two cores, a solver's
+count of iterations differed between two runs by 11% at the median and 37% at most. With these
+margins, 2 of 204 comparisons of a solver with its own second run had a winner.
+"""
 
 from dataclasses import dataclass
 
