@@ -1,4 +1,9 @@
-"""The time to a fit: to a cost that scikit-learn reaches, and whole fits at the defaults."""
+"""The time to a fit: to a cost that scikit-learn reaches, and whole fits at the defaults.
+
+A start from which sparsenmf does not reach the cost counts as a ratio of zero in the median.
+nmf-torch and nn-fac take no sparse input. Online and mini-batch methods are not compared.
+On the piano, a peer that does not reach the cost from the first start is not run again.
+"""
 
 import math
 import time

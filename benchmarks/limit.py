@@ -1,4 +1,13 @@
-"""The time of an iteration's matrix products alone."""
+"""The time of an iteration's matrix products alone.
+
+It takes their operations at the best rate of large square float32 products, which thin ones do not
+reach, and leaves out element-wise work. For hsc and nmf_l0 it counts only the products that score
+the atoms, and psop works in float64, so those three limits are far from reach.
+
+Some solvers are also bound by memory. The rest of an iteration of hsc or nmf_l0 is short loops that
+fetch more than they compute. On large data the dictionary sweep of hit leaves the cache, and to
+sweep blocks of frames instead would no longer be equation 16.
+"""
 
 from collections.abc import Sequence
 from functools import cache

@@ -1,4 +1,9 @@
-"""Time and peak memory as the data grows, each curve in a fresh process."""
+"""Time and peak memory as the data grows, each curve in a fresh process.
+
+The data is repeated up to 10 times, with short runs at the smaller rank. A solver's memory is its
+peak resident size, less that of the interpreter with its kernels loaded. The long audio is the
+16 kHz recordings end to end, and its peak includes the interpreter.
+"""
 
 import itertools
 import multiprocessing

@@ -127,8 +127,11 @@ def speed():
     yield f"and {span(times('costs', 'Classic|Samson'))} times at ranks 3 and 4"
     yield f"word counts it is {span(times('costs', 'TDT2'))} times as fast"
     yield "a whole fit is " + span(times("defaults", r"rank \d+$")) + " times as fast"
-    yield f"`kl` is {span(times('iterations', '^`kl`, '), 1)} times as fast on dense data"
-    yield f"and {span(times('iterations', '^`kl` on TDT2'))} times on sparse data"
+    yield f"`kl` is {span(times('iterations', '^`kl` on TDT2'))} times as fast on sparse data"
+    for atoms in (88, 264):
+        ratio = times("iterations", f"^`kl`, {atoms} atoms").item()
+        pace = f"{ratio:.3g} times as fast" if ratio >= 1 else f"{1 / ratio:.3g} times as slow"
+        yield f"{pace} with {atoms} atoms"
 
 
 def contest():
