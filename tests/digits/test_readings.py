@@ -188,3 +188,7 @@ def test_the_workflow_scores_the_closest_reading_only_on_request(tmp_path):
     assert fits == {"results/papers": 20, "results/papers/variants/closest": 20}
     assert jobs["digits_readings"]
     assert "closest" not in str(checkout.planned(*narrowed, config=config))
+
+    (checkout.root / "config/closest.yaml").write_text("digits: {start_ofset: 2}\n")
+    output = checkout.run("--dry-run", config=config, succeeds=False)
+    assert "closest.yaml: Unknown digits setting 'start_ofset'" in output

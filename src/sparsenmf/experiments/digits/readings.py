@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import yaml
-from snakemake.utils import update_config
 
+from sparsenmf.errors import InputError
 from sparsenmf.pipeline.methods import Methods
 from sparsenmf.pipeline.run import Run
-from sparsenmf.pipeline.settings import Settings
+from sparsenmf.pipeline.settings import Settings, over_defaults
 from sparsenmf.pipeline.setups import Setup
 
 DEFAULT, CLOSEST = "default", "closest"
@@ -31,9 +31,11 @@ def reading_setups(run: Run) -> list[Setup]:
 
 
 def _settings(run: Run, file: Path, defaults: Path) -> Settings:
-    settings = yaml.safe_load(defaults.read_text("utf-8"))
-    update_config(settings, yaml.safe_load(file.read_text("utf-8")))
-    return settings
+    try:
+        changes = {} if file == defaults else yaml.safe_load(file.read_text("utf-8")) or {}
+        return run.validate(over_defaults(changes, defaults))
+    except (InputError, yaml.YAMLError) as error:
+        raise InputError(f"In {file}: {error}") from error
 
 
 def _setup(run: Run, name: str, reading: Settings) -> Setup:
