@@ -28,7 +28,7 @@ CONFIG = Path(__file__).resolve().parents[1] / "config"
 CELLS = [Cell(*key) for key, half in HALF_OF.items() if half == CHOSEN_ON]
 
 # The search starts from each first value. Wider trials on the same half suggested those, and
-# docs/differences.md lists what they ruled out.
+# docs/differences.md lists what they set aside.
 CHOICES: dict[str, list[Any]] = {
     "digits.start_offset": [2, 0, 1, 3, 5],
     "digits.dictionary_sparseness": [0.85, 0.8, 0.9],
