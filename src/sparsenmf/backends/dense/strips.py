@@ -78,7 +78,8 @@ def _sweep_strip(
             for m in range(width):
                 r, h = cost.newton_terms(levels[n, m], max(model[n, m], floor))
                 gradient[m] += x * (ONE - r)
-                curvature[m] += x * x * h
+                # The abs keeps the compiler from regrouping h, and so fixes its rounding.
+                curvature[m] += x * x * abs(h)
         for m in range(width):
             used = gradient[m] != 0
             change[m] = newton_step(atoms[k, m], gradient[m], curvature[m], cost) if used else ZERO
