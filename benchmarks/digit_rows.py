@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import numpy_digits, peers
+from benchmarks import peers
 from benchmarks.contest import OURS, Contest, speed_up_row
 from benchmarks.inputs import Inputs
 from benchmarks.limit import euclidean_products
+from benchmarks.plain import digits
 from benchmarks.timing import Row, Side, race
 from sparsenmf import factorize, project_sparseness
 from sparsenmf.core.starts import random_start
@@ -57,8 +58,8 @@ def lin_pg(inputs: Inputs) -> Iterator[Row]:
 def against_numpy(solver: str, inputs: Inputs) -> Iterator[Row]:
     rank = inputs.digit_ranks[0]
     contest = _contest(inputs, solver, rank)
-    step = getattr(numpy_digits, solver)
-    rival = Side("NumPy", partial(numpy_digits.alternate, step, contest.data, contest.start, INNER))
+    step = getattr(digits, solver)
+    rival = Side("NumPy", partial(digits.alternate, step, contest.data, *contest.start, INNER))
     work = f"`{solver}`, rank {rank}"
     products = euclidean_products(contest.data, *contest.start, _GRAM_PRODUCTS[solver])
     yield from contest.rows(work, [rival], inputs.repeats, OUTER, products=products)

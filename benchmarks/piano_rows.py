@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import numpy_piano, peers
+from benchmarks import peers
 from benchmarks.contest import OURS, Contest, speed_up_row
 from benchmarks.inputs import EXCERPT_SECONDS, Inputs
 from benchmarks.limit import divergence_products
+from benchmarks.plain import greedy as plain_greedy
 from benchmarks.timing import Row, Side, duration, race
 from sparsenmf.core.starts import Factors, random_start
 from sparsenmf.data.audio import check_audio
@@ -80,7 +81,7 @@ def hellinger(inputs: Inputs) -> Iterator[Row]:
 def greedy(solver: str, inputs: Inputs) -> Iterator[Row]:
     for rank in inputs.piano_ranks:
         contest = _after_warm_up(inputs, solver, rank)
-        rival = Side("NumPy", partial(getattr(numpy_piano, solver), contest.data, contest.start[0]))
+        rival = Side("NumPy", partial(getattr(plain_greedy, solver), contest.data, *contest.start))
         work = f"`{solver}`, {rank} atoms, 2 iterations"
         scores = [(contest.data.T, contest.start[0])]
         scores *= find_solver(solver).options["max_atoms"] if solver == "hsc" else 1

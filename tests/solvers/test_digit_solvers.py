@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 from sklearn.decomposition import non_negative_factorization
-from support import plain_digits
-from support.plain_digits import hoyer_sparseness
 from support.plain_problems import assert_near, assert_same_factors, model_of, problem
 
+from benchmarks.plain import digits as plain_digits
+from benchmarks.plain.digits import hoyer_sparseness
 from sparsenmf import factorize
 
 SOLVERS = ["multiplicative", "opl", "lin_pg", "gpsr_bb", "psop", "scwa"]

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 from scipy.sparse import csc_array
-from support import plain_piano
 from support.encoding import encode
 from support.plain_problems import assert_near, plain_cost, problem
 
+from benchmarks.plain import greedy
+from benchmarks.plain import piano as plain_piano
 from sparsenmf import InputError, factorize
 from sparsenmf.solvers import find_solver
 
@@ -52,12 +53,12 @@ def test_hit_matches_plain_sweeps_after_its_warm_up():
 
 
 def test_hsc_matches_plain_greedy_coding():
-    x = by_sample(lambda s: plain_piano.greedy_hellinger(s, ATOMS / SUMS, 3, 5) / SUMS)
+    x = greedy.hsc_codes(DATA, ATOMS / SUMS, 3, 5) / SUMS[:, None]
     assert_near(encode(DATA, ATOMS, "hsc", max_atoms=3), x, 1e-4)
 
 
 def test_nmf_l0_matches_plain_matching_pursuit():
-    x = by_sample(lambda s: plain_piano.matching_pursuit(s, ATOMS / LENGTHS, 4) / LENGTHS)
+    x = greedy.pursuit_codes(DATA, ATOMS / LENGTHS, 4) / LENGTHS[:, None]
     assert_near(encode(DATA, ATOMS, "nmf_l0", max_atoms=4), x, 1e-4)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.plain_monotone import hit_monotone
 from support.plain_problems import assert_same_factors, plain_cost, problem
 
+from benchmarks.plain.monotone import hit_monotone
 from sparsenmf import factorize
 
 

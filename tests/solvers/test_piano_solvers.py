@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from sklearn.decomposition import non_negative_factorization
-from support import plain_piano
 from support.plain_problems import assert_near, assert_same_factors, model_of, problem
 
+from benchmarks.plain import greedy
+from benchmarks.plain import piano as plain_piano
 from sparsenmf import InputError, factorize
 from sparsenmf.loops.divergence import scale_factor
 
@@ -16,7 +17,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 def both(name, shape, **options):
     s, a, x = problem(*shape)
     result = factorize(s, shape[2], name, start=(a, x), **options)
-    return result, *getattr(plain_piano, name)(s, a, x, **options)
+    return result, *getattr(greedy if name in ("hsc", "nmf_l0") else plain_piano, name)(
+        s, a, x, **options
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

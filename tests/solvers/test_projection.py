@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from support.plain_digits import hoyer_projection, hoyer_sparseness
 
+from benchmarks.plain.digits import hoyer_projection, hoyer_sparseness
 from sparsenmf import InputError, project_sparseness
 
 LEVELS = [0, 1e-6, 0.1, 0.5, 0.8, 0.999, 1]

@@ -20,7 +20,8 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "num
 _LIBRARIES = ("builtins", "llvmlite", "math", "numba", "numpy", "typing")
 # A full disk, no permission, a cut file, or one that names a class which is gone.
 _UNUSABLE = (OSError, EOFError, pickle.UnpicklingError, ImportError, AttributeError)
-_AS_KERNEL: dict[str, Any] = {"jit_options": _OPTIONS, "strict": False}
+# A call that is left in a loop would keep it from being vectorised.
+_INLINED: dict[str, Any] = {"jit_options": _OPTIONS | {"forceinline": True}, "strict": False}
 _TWINS: dict[Callable[..., Any], Any] = {}
 
 
@@ -35,14 +36,14 @@ def kernel(function: Callable[..., Any]) -> Any:
 def stands_for(function: Callable[..., Any], twin: Any) -> None:
     """Let kernels call a function of arrays, and get the kernel ``twin`` on single numbers."""
     _TWINS[function] = twin
-    extending.overload(function, **_AS_KERNEL)(wraps(function)(lambda *_: twin.py_func))
+    extending.overload(function, **_INLINED)(wraps(function)(lambda *_: twin.py_func))
 
 
 def compile_methods(base: type) -> None:
     """Let kernels call methods of these names on any named tuple. Each class gets its own code."""
     for name, method in vars(base).items():
         if isinstance(method, FunctionType) and not name.startswith("_"):
-            overload = extending.overload_method(numba.types.BaseNamedTuple, name, **_AS_KERNEL)
+            overload = extending.overload_method(numba.types.BaseNamedTuple, name, **_INLINED)
             overload(wraps(method)(lambda self, *_, n=name: getattr(self.instance_class, n, None)))
 
 
@@ -58,7 +59,7 @@ class _KernelCache(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
         classes = [kind.instance_class for kind in sig if hasattr(kind, "instance_class")]
-        description = "\n".join([repr(_OPTIONS), *_describe([self._py_func, *classes], (), set())])
+        description = "\n".join([repr(_INLINED), *_describe([self._py_func, *classes], (), set())])
         digest = hashlib.sha256(description.encode()).hexdigest()
         # As text, or reading the index would import every cost that the kernel has ever had.
         return (*super()._index_key(repr(sig), codegen), digest)

@@ -1,8 +1,9 @@
-"""hit_monotone in slow, obvious float64 NumPy. Atoms have unit sum throughout."""
+"""The solver hit_monotone. Atoms have unit sum throughout."""
 
 import numpy as np
-from support.plain_piano import hellinger, hellinger_update
-from support.plain_problems import plain_cost, unit_atoms
+
+from benchmarks.plain import plain_cost, unit_atoms
+from benchmarks.plain.piano import hellinger, hellinger_update
 
 
 def _step(frame, a, code, delta, max_atoms):

@@ -1,4 +1,4 @@
-"""The piano paper's algorithms in slow, obvious float64 NumPy.
+"""The piano paper's algorithms, but for the greedy ones.
 
 Each solver takes the data s and a start a, x, and returns new factors. An update of the
 dictionary is the update of the activations on the transposed problem.
@@ -7,8 +7,8 @@ dictionary is the update of the activations on the transposed problem.
 from functools import partial
 
 import numpy as np
-from scipy.optimize import nnls
-from support.plain_problems import plain_cost, unit_atoms
+
+from benchmarks.plain import plain_cost, unit_atoms
 
 
 def beta_update(s, a, x, beta):
@@ -86,54 +86,6 @@ def hit(s, a, x, iterations, warmup, delta=0.02, keep_best=True):
         for _ in range(2):
             x = hard_threshold(s, a, newton_sweep(s, a, x, "hellinger"), delta, keep_best)
         a, x = unit_atoms(newton_sweep(s.T, x.T, a.T, "hellinger").T, x)
-    return a, x
-
-
-def greedy_hellinger(frame, a, max_atoms, refits):
-    """Atoms have unit sum. A new one starts at the weight that best fits the residual."""
-    code = np.zeros(a.shape[1])
-    for _ in range(max_atoms):
-        scores = np.sqrt(a).T @ (np.sqrt(frame) - np.sqrt(a @ code)) * (code == 0)
-        if scores.max() <= 0:
-            break
-        code[scores.argmax()] = scores.max() ** 2
-        for _ in range(refits):
-            code *= (a.T @ np.sqrt(frame / (a @ code))) ** 2
-    return code
-
-
-def hsc(s, a, x, iterations, warmup, max_atoms=5, refits=5):
-    a, x = unit_atoms(*hellinger(s, a, x, warmup))
-    for _ in range(iterations):
-        x = np.column_stack([greedy_hellinger(frame, a, max_atoms, refits) for frame in s.T])
-        used = x.any(axis=1)
-        a[:, used] = hellinger_update(s.T, x[used].T, a[:, used].T).T
-        a, x = unit_atoms(a, x)
-    return a, x
-
-
-def matching_pursuit(frame, a, max_atoms):
-    """Non-negative orthogonal matching pursuit, for atoms of unit length."""
-    code, chosen = np.zeros(a.shape[1]), []
-    for _ in range(max_atoms):
-        scores = a.T @ (frame - a @ code)
-        scores[chosen] = 0
-        if scores.max() <= 0:
-            break
-        chosen.append(scores.argmax())
-        code[chosen] = nnls(a[:, chosen], frame)[0]
-    return code
-
-
-def nmf_l0(s, a, x, iterations, max_atoms=5, updates=10):
-    a, x = unit_atoms(a, x, 2)
-    for _ in range(iterations):
-        x = np.column_stack([matching_pursuit(frame, a, max_atoms) for frame in s.T])
-        used = x.any(axis=1)
-        for _ in range(updates):
-            x = x * (a.T @ s) / (a.T @ a @ x)
-            a[:, used] *= (s @ x[used].T) / (a @ x @ x[used].T)
-        a, x = unit_atoms(a, x, 2)
     return a, x
 
 
