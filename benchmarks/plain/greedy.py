@@ -99,9 +99,7 @@ def _pursue(gram, targets, max_atoms):
         while pending.size:
             picks, mask = chosen[pending], free[pending]
             system = gram[picks[:, :, None], picks[:, None]] * (mask[:, :, None] & mask[:, None])
-            system[:, range(size), range(size)] = (
-                1 + 8 * np.finfo(gram.dtype).eps
-            )
+            system[:, range(size), range(size)] = 1 + 8 * np.finfo(gram.dtype).eps
             goal = targets[pending[:, None], picks] * mask
             values[pending] = np.linalg.solve(system, goal[:, :, None])[:, :, 0]
             pending = pending[(values[pending] < 0).any(axis=1)]

@@ -11,7 +11,7 @@ import numpy as np
 from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cuda.arrays import Array, to_gpu, to_host
 from sparsenmf.backends.exact import total_cost
-from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
+from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_blocks
 from sparsenmf.backends.registry import backend_for
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.core.devices import check_room, checked_device
@@ -22,6 +22,7 @@ from sparsenmf.objectives.weights import Weights
 from sparsenmf.solvers import Solver
 
 MISSING = ("error", "ignore")
+_FAINT_WEIGHT = 2.0**-20
 _MAX_SPREAD_CELLS = 10**8  # when a row or column of weights makes sparse data dense
 
 
@@ -104,9 +105,9 @@ class Problem:
 
     def energy(self) -> float:
         """The weighted sum of the squared cells."""
-        if is_sparse(self.data):
-            return float((self.weighted_data() * self.data).data.sum(dtype=np.float64))
-        return float(np.einsum("ij,ij->", self.weighted_data(), self.data, dtype=np.float64))
+        matrices = [self.data, self.data, *(self.weights or ())[:1]]
+        cells = [each.data[:, None] if is_sparse(each) else each for each in matrices]
+        return float(np.einsum(",".join(["ij"] * len(cells)) + "->", *cells, dtype=np.float64))
 
     def scatter(self, axis: int) -> float:
         """The energy that is left once the mean along this axis is taken out."""
@@ -143,9 +144,11 @@ class Problem:
 
 
 def _sums(matrix: Matrix, axis: int) -> np.ndarray:
-    if is_sparse(matrix):
-        return (matrix if axis else matrix.T) @ np.ones(matrix.shape[axis])
-    return matrix.sum(axis=axis, dtype=np.float64)
+    if not is_sparse(matrix):
+        return matrix.sum(axis=axis, dtype=np.float64)
+    parts = (matrix[:, block].astype(np.float64) for block in stored_blocks(matrix.tocsc()))
+    sums = (part.sum(axis=axis) for part in parts)
+    return sum(sums, np.zeros(matrix.shape[0])) if axis else np.concatenate(list(sums))
 
 
 def checked_problem(
@@ -154,7 +157,24 @@ def checked_problem(
     """The checks run on the host, so they are the same for every device."""
     checked_device(device, data)
     problem, names = _host_problem(to_host(data), to_host(weights), missing), names_of(data)
+    problem = _with_workable_weights(problem)
     return replace(problem, device=device, feature_names=names[0], sample_names=names[1])
+
+
+def _with_workable_weights(problem: Problem) -> Problem:
+    """Raise weights that are tiny where the data is large, as 1 / variance can be.
+
+    Their products with the factors would else fall below float32's range.
+    """
+    if not problem.weights or problem.weights.elsewhere or not (energy := problem.energy()):
+        return problem
+    typical = energy / replace(problem, weights=None).energy()
+    if typical >= _FAINT_WEIGHT:
+        return problem
+    unit = working_unit(max(typical, 1e-28))
+    cells = problem.weights.cells * np.float32(1 / unit)
+    weights = problem.weights._replace(cells=frozen(cells) if is_sparse(cells) else _frozen(cells))
+    return replace(problem, weights=weights, weight_unit=problem.weight_unit * unit)
 
 
 def _host_problem(data: Any, weights: Any, missing: str) -> Problem:
