@@ -87,7 +87,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         An integer gives the same atoms as that ``seed`` does in ``factorize``.
     **options
         The solver's own, such as ``iterations=10``. They are parameters like the others to
-        ``set_params``, ``clone`` and ``GridSearchCV``. None stands for the option's default.
+        ``set_params``, ``clone`` and ``GridSearchCV``. None stands for the option's default, and
+        clears it before a change of solver.
 
     Attributes
     ----------
@@ -205,13 +206,16 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit_transform(
         self, X: Any, y: Any = None, W: Any = None, H: Any = None, *, weights: Any = None
     ) -> np.ndarray:
-        """The same as ``fit(X).transform(X)``."""
+        """``fit(X).transform(X)`` within rounding, unless "mu" keeps zeros of a custom ``W``.
+
+        For the activations that the fit itself ended with, call ``factorize``.
+        """
         activations = self._fit(X, W, H, weights)
         advice.warn_of_dropped_constraint(self._encoder[1])
         return activations
 
     def transform(self, X: Any, *, weights: Any = None) -> np.ndarray:
-        """Encode each sample on its own, under the solver's cost."""
+        """Encode each sample on its own, under the solver's cost. Only float32 gives float32."""
         check_is_fitted(self)
         advice.warn_of_dropped_constraint(self._encoder[1])
         problem, dtype = self._checked(X, weights, reset=False)
@@ -229,7 +233,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return beside(X, activations @ to_host(self.components_))
 
     def score(self, X: Any, y: Any = None, *, weights: Any = None) -> float:
-        """Minus the mean squared error of rebuilding ``X``, which compares across solvers."""
+        """Minus the mean squared error of rebuilding ``X``, which compares across solvers.
+
+        More atoms nearly always score better. Choose their number with ``select_rank``.
+        """
         check_is_fitted(self)
         problem, _ = self._checked(X, weights, reset=False)
         squares = 2 * problem.cost("euclidean", to_host(self.components_).T, self._encode(problem))
@@ -251,7 +258,9 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_iter_ = len(self.costs_)
         self._encoder = plan.solver.name, encoding_options(plan.solver, plan.options, self.n_iter_)
-        activations = self._encode(problem, guess)
+        # An encoding would lose the zeros that the user set in W.
+        is_masked = request.keeps_zeros and W is not None and not request.start[1].all()
+        activations = result.activations if is_masked else self._encode(problem, guess)
         cost = "euclidean" if self.beta_loss is None else plan.solver.cost_under(plan.options)
         self.reconstruction_err_ = math.sqrt(
             2 * max(problem.cost(cost, self.components_.T, activations), 0)

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csc_array
 from sklearn.decomposition import non_negative_factorization
 
-from sparsenmf import InputError
+from sparsenmf import InputError, factorize
 from sparsenmf.backends.exact import total_cost
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.core.starts import random_start
@@ -108,3 +108,19 @@ def test_time_to_a_cost():
         *(1, 2, 2, 5, 6, np.inf)
     ]
     assert trace.spent_until(2.5, "seconds") == 2.5
+
+
+@pytest.mark.parametrize("solver", ["hals", "beta"])
+def test_the_search_is_an_entrant_of_its_own_within_the_budget(solver):
+    def finish(name, iterations):
+        method = find_solver_or_peer(name)
+        options = method.check_options({"iterations": 10**6})
+        cost = partial(total_cost, method.cost_under(options), DATA)
+        racer = Entrant(checked_problem(DATA), 6, method, options)
+        return racer._run(0, Budget(iterations=iterations), cost)
+
+    searching = f"{solver}_search"
+    np.testing.assert_array_equal(finish(searching, 5).dictionary, finish(solver, 5).dictionary)
+    whole = finish(searching, 5000).trace
+    assert whole[-1][2] < factorize(DATA, 6, solver, start=random_start(DATA, 6, 0)).costs[-1]
+    assert finish(searching, whole[-1][0] - 9).trace[-1][0] == whole[-1][0] - 9

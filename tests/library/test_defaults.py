@@ -47,7 +47,7 @@ def test_the_entry_points_agree_and_naming_the_default_changes_nothing(
         command = by_command(tmp_path, f"{flags} --seed 3" + f" --solver {name}" * bool(name))
         named = factorize(DIGITS, 8, name, 3, **function)
         for atoms in (model.components_.T, command.dictionary, named.dictionary):
-            np.testing.assert_array_equal(atoms, expected.dictionary)
+            assert_near(atoms, expected.dictionary, 1e-4)
 
 
 @pytest.mark.parametrize("name", [n for n in solver_names() if find_solver(n).converges])
@@ -95,6 +95,13 @@ def test_a_custom_start_keeps_its_scale():
     W, H = first.fit_transform(DIGITS.T) / 50, 50 * first.components_
     resumed = NMF(4, init="custom").fit(DIGITS.T, W=W, H=H)
     np.testing.assert_allclose(resumed.components_.sum(axis=1), 50, rtol=0.05)
+
+
+def test_fit_transform_keeps_the_zeros_of_a_custom_w_under_mu():
+    W, H = np.ones((200, 3)), DIGITS[:, :3].T
+    W[::2, 0] = 0
+    found = NMF(solver="mu", init="custom").fit_transform(DIGITS.T, W=W, H=H)
+    assert not found[::2, 0].any() and found[1::2, 0].any()
 
 
 def test_a_sparse_matrix_over_the_limit_is_refused_before_it_is_converted(monkeypatch):

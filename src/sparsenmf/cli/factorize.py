@@ -104,7 +104,8 @@ def add_parser(subparsers: Any) -> None:
         "--weights",
         type=Path,
         metavar="FILE",
-        help="what each cell counts for: a matrix laid out like the data, or one row or column",
+        help="what each cell counts for: a matrix laid out like the data, or one row or column; "
+        "names are matched",
     )
 
     add = parser.add_argument_group("solving").add_argument

@@ -13,11 +13,12 @@ from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.core.descent import penalised_factors
 from sparsenmf.core.plan import count_option
 from sparsenmf.core.problem import Problem
+from sparsenmf.core.result import Factorization
 from sparsenmf.solvers import Solver
 
 # The constraints under which each option acts, and the one to suggest.
 _SPARSENESS = {"dictionary_sparseness": ((1, 2, 3), 2), "activation_sparseness": ((1, 3), 3)}
-_JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**14
+_JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**11
 _MARGIN = 0.01  # of the data's norm
 _EMPTY = 1e-9  # of the largest atom's part in the model
 
@@ -77,21 +78,18 @@ def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) 
         )
 
 
-def warn_if_poor(
-    problem: Problem,
-    dictionary: np.ndarray,
-    activations: np.ndarray,
-    method: Solver,
-    options: Mapping[str, Any],
-) -> None:
+def warn_if_poor(problem: Problem, fit: Factorization, method: Solver) -> None:
     """The fit is judged on evenly spaced samples, so that the check costs next to nothing."""
     features, samples = problem.data.shape
-    enough = _JUDGED_SPARSE_SAMPLES if is_sparse(problem.data) else _JUDGED_SAMPLES
-    if (step := samples // max(_JUDGED_CELLS // features, enough)) > 1:
+    activations, options = fit.activations, fit.options or {}
+    step = samples // max(_JUDGED_CELLS // features, _JUDGED_SAMPLES)
+    if is_sparse(problem.data):
+        step = min(problem.data.nnz // _JUDGED_CELLS, samples // _JUDGED_SPARSE_SAMPLES)
+    if step > 1:
         weights = problem.weights and problem.weights.of_columns(slice(None, None, step))
         problem = replace(problem, data=problem.data[:, ::step], weights=weights)
         activations = activations[:, ::step]
-    of_fit = problem.residual_share(dictionary, activations)
+    of_fit = problem.residual_share(fit.dictionary, activations)
     of_mean = math.sqrt(problem.scatter(1) / (problem.energy() or math.inf))
     if of_fit > of_mean + _MARGIN and not _has_costly_zeros(problem, method, options):
         warn(

@@ -65,23 +65,31 @@ class Descent:
     def run(
         self, atoms: np.ndarray, activations: np.ndarray, stop: Stop, watch: Watcher | None = None
     ) -> list[float]:
-        """Improve the factors in place, and return the cost after each iteration.
+        return list(self.steps(atoms, activations, stop, watch))
 
-        ``watch`` gets each cost, with the factors on the problem's device.
+    def steps(
+        self, atoms: np.ndarray, activations: np.ndarray, stop: Stop, watch: Watcher | None = None
+    ) -> Iterator[float]:
+        """Improve the factors in place, and yield the cost after each iteration.
+
+        ``watch`` gets each cost with the factors on the problem's device. From a GPU they come
+        back only at the end.
         """
         placed = self.problem.placed(atoms), self.problem.placed(activations)
         costs: list[float] = []
-        for cost in self._steps(*placed, stop.iterations):
+        for cost in self._solving(*placed, stop.iterations):
             costs.append(float(self.cost(*map(to_host, placed)) if cost is None else cost))
             if watch:
                 watch(costs[-1], *placed)
-            if stop.has_converged(costs):
+            yield costs[-1]
+            if stop.is_reached(costs):
                 break
         if placed[0] is not atoms:
             atoms[:], activations[:] = map(to_host, placed)
-        return costs
 
-    def _steps(self, atoms: Array, activations: Array, count: int | None) -> Iterator[float | None]:
+    def _solving(
+        self, atoms: Array, activations: Array, count: int | None
+    ) -> Iterator[float | None]:
         method = self.solver
         options = self.working_options | ({count_option(method): count} if count else {})
         steps: Any = method.steps(self.problem.backend, atoms, activations, options)

@@ -2,22 +2,24 @@
 
 from collections.abc import Collection
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sparsenmf.backends.cpu.blocks import block_size, columns_of, for_blocks, using_threads
 from sparsenmf.backends.cuda.arrays import to_host
-from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
-from sparsenmf.backends.sparse import nonzeros
+from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_blocks
 from sparsenmf.core.devices import check_device
 from sparsenmf.core.problem import Problem
 from sparsenmf.errors import InputError
 from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.penalties import Penalty, penalties_of, penalty_options
 from sparsenmf.objectives.weights import Weights
 from sparsenmf.solvers import Solver
 
 _BLOCK_SAMPLES, _LISTED_SAMPLES, _GPU_BLOCK_CELLS = 384, 128, 2**24
+_MOST_ROUNDS = 100
 _LEAST_VALUE = 1e-9  # of a sample's mean; it stands in for a zero where beta is below 1
 _INDEPENDENT = 1e-9  # the least eigenvalue of the cosines of atoms that leave one encoding
 _SPARSE_SAMPLES = 3  # the constraint that gives each sample's activations a set sparseness
@@ -46,15 +48,35 @@ def encode_problem(
     check_device(problem.device, method)
     activations = np.zeros((dictionary.shape[1], samples))
     sums = dictionary.sum(axis=0, dtype=np.float64)
-    if (live := sums > 0).any():
-        coder = _Coder(problem, dictionary[:, live] / sums[live], sums[live], method, options)
-        activations[live] = coder.run(None if guess is None else guess[live])
+    if not (live := sums > 0).any():
+        return activations
+    atoms = np.ascontiguousarray(dictionary[:, live], np.float64)
+    atoms /= sums[live]
+    coder, penalty = _Coder(problem, atoms, sums[live], method, options), penalties_of(options)[1]
+    terms = _penalty_terms(penalty, np.broadcast_to(1.0, activations.shape))
+    # The bound of L1 or L2 is the penalty itself, so they need one round.
+    for _ in range(_MOST_ROUNDS):
+        slopes, curvatures = (term[live] if len(term) > 1 else term for term in terms)
+        activations[live] = coder.run(slopes, curvatures, None if guess is None else guess[live])
+        guess, earlier, terms = activations, terms, _penalty_terms(penalty, activations)
+        if all(np.allclose(*pair, rtol=1e-6, atol=0) for pair in zip(earlier, terms, strict=True)):
+            break
     return activations
+
+
+def _penalty_terms(penalty: Penalty, activations: np.ndarray) -> list[np.ndarray]:
+    """The slopes and curvatures of a quadratic over the penalty that couples no two entries."""
+    slope, curvature, coupling = penalty.bound(activations)
+    if coupling is not None:
+        diagonal = abs(coupling).sum(axis=1, keepdims=True)
+        slope = slope + coupling @ activations - diagonal * activations
+        curvature = curvature + diagonal
+    return [np.atleast_2d(slope), np.atleast_2d(curvature)]
 
 
 def refuse_idle_options(method: Solver, options: dict[str, Any], given: Collection[str]) -> None:
     """With a fixed dictionary, a minimum depends only on the options for the activations."""
-    acting = {"activation_l1", "activation_l2", "beta"}
+    acting = {"beta", *(name for name in penalty_options() if name.startswith("activation_"))}
     if options.get("constraint") == _SPARSE_SAMPLES:
         acting |= {"constraint", "activation_sparseness"}
     idle = [name for name in given if name not in acting]
@@ -81,15 +103,24 @@ class _Coder:
         self.cost = method.cost_under(options)
         is_counted = method.cost != "beta" and options.get("iterations") is not None
         self.converges = not method.encode and (bool(problem.weights) or not is_counted)
-        self.single_atoms = np.asfortranarray(atoms, np.float32)
 
-    def run(self, guess: np.ndarray | None) -> np.ndarray:
+    @cached_property
+    def single_atoms(self) -> np.ndarray:
+        return np.asfortranarray(self.atoms, np.float32)
+
+    def run(
+        self, slopes: np.ndarray, curvatures: np.ndarray, guess: np.ndarray | None
+    ) -> np.ndarray:
+        """``slopes`` and ``curvatures`` are the penalty's, on the user's activations."""
         problem, method = self.problem, self.method
+        self._slopes = np.broadcast_to(slopes, (len(self.sums), problem.data.shape[1]))
+        self._curvatures = curvatures
+        guess = guess if guess is not None and self._has_one_minimum() else None
         if self.cost == "euclidean" and not method.encode:
-            return self._least_squares()
+            return self._least_squares(guess)
         if problem.weights and (method.encode or self.cost == "hellinger"):
             raise InputError(f"{method.name} takes no weights or missing values. Use hals or beta.")
-        if self.converges and guess is not None and self._has_one_minimum():
+        if self.converges and guess is not None:
             return self._minimised(guess)
         way = method.sparse_under(self.options, problem.device)
         is_native = is_sparse(problem.data) and way == "native"
@@ -97,15 +128,18 @@ class _Coder:
         return self._minimised(updated) if self.converges else updated
 
     def _has_one_minimum(self) -> bool:
-        directions = self.atoms / np.linalg.norm(self.atoms, axis=0)
+        gram = self.atoms.T @ self.atoms
+        cosines = gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
         is_convex = find_cost(self.cost).degree >= 1
-        return is_convex and np.linalg.eigvalsh(directions.T @ directions)[0] > _INDEPENDENT
+        return (
+            is_convex and not self.problem.weights and np.linalg.eigvalsh(cosines)[0] > _INDEPENDENT
+        )
 
     def _minimised(self, start: np.ndarray) -> np.ndarray:
         """Newton steps from these activations, which are in the user's units."""
         from sparsenmf.loops.newton_codes import minimise
 
-        problem, atoms = self.problem, np.ascontiguousarray(self.atoms)
+        problem, atoms = self.problem, self.atoms
         beta, alpha = float(find_cost(self.cost).degree), 0.5 if self.cost == "hellinger" else 1.0
         data, is_modelled = problem.data, atoms.sum(axis=1) > 0
         activations = np.empty(start.shape)
@@ -123,7 +157,7 @@ class _Coder:
             if beta < 1:
                 values[values == 0] = _LEAST_VALUE
             scale = np.where(means > 0, means, 1) * problem.unit
-            linear, ridge = (term.T.copy() for term in self._penalties(scale))
+            linear, ridge = (term.T.copy() for term in self._penalties(block, scale))
             if beta == 1:
                 linear += _weighted_sums(atoms, weights)
             codes = (start[:, block] * self.sums / scale).T.copy()
@@ -136,19 +170,18 @@ class _Coder:
         for_blocks(work, data.shape[1], size)
         return activations
 
-    def _penalties(self, scale: Any) -> tuple[np.ndarray, np.ndarray]:
-        """L1 and L2 on the codes of samples that were divided by ``scale``."""
+    def _penalties(self, block: slice, scale: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Slopes and curvatures on the codes of samples that were divided by ``scale``."""
         worth = self.problem.weight_unit * scale ** find_cost(self.cost).degree
-        l1, l2 = (self.options.get(f"activation_l{power}", 0) / worth for power in (1, 2))
-        return l1 * scale / self.sums, l2 * (scale / self.sums) ** 2
+        unit = scale / self.sums
+        return self._slopes[:, block] * unit / worth, self._curvatures * unit**2 / worth
 
-    def _least_squares(self) -> np.ndarray:
-        from sparsenmf.loops.active_set import least_squares
+    def _least_squares(self, guess: np.ndarray | None) -> np.ndarray:
+        from sparsenmf.loops.active_set import improve, least_squares
 
-        problem, atoms = self.problem, np.ascontiguousarray(self.atoms)
+        problem, atoms = self.problem, self.atoms
         data, weights = problem.weighted_data(), problem.weights
-        l1, l2 = (term.ravel() for term in self._penalties(problem.unit))
-        gram, ridge = atoms.T @ atoms, np.diag(l2)
+        gram = atoms.T @ atoms
         activations = np.empty((len(gram), data.shape[1]))
 
         def weighted_gram(weights: Weights, sample: int) -> np.ndarray:
@@ -161,17 +194,22 @@ class _Coder:
 
         def work(block: slice) -> None:
             targets = data[:, block].T @ atoms
+            slopes, curvatures = self._penalties(block, problem.unit)
+            lowered, ridge = np.ascontiguousarray(targets - slopes.T), np.diag(curvatures[:, 0])
             if weights:
                 grams = (weighted_gram(weights, n) + ridge for n in range(block.start, block.stop))
-                pairs = zip(grams, targets[:, None] - l1, strict=True)
+                pairs = zip(grams, lowered[:, None], strict=True)
                 codes = np.vstack([least_squares(*pair) for pair in pairs])
             else:
-                codes = least_squares(gram + ridge, np.ascontiguousarray(targets - l1))
+                codes = np.zeros(lowered.shape)
+                if guess is not None:
+                    codes[:] = (guess[:, block] * self.sums / problem.unit).T
+                improve(gram + ridge, lowered, codes)
             if self.options.get("constraint") == _SPARSE_SAMPLES:
                 codes = self._made_sparse(codes, gram, targets)
             activations[:, block] = codes.T * problem.unit / self.sums
 
-        size = nonzeros.COLUMN_BLOCK if is_sparse(data) else block_size(data, _BLOCK_SAMPLES)
+        size = _BLOCK_SAMPLES if is_sparse(data) else block_size(data, _BLOCK_SAMPLES)
         for_blocks(work, data.shape[1], size)
         return activations
 
@@ -201,20 +239,22 @@ class _Coder:
         elif self.converges:
             from sparsenmf.loops import beta_updates
 
-            penalties = None
-            if any(self.options.get(name) for name in ("activation_l1", "activation_l2")):
-                terms = self._penalties(np.where(scale > 0, scale, 1))
-                penalties = np.minimum(terms, 1e20).astype(np.float32)
-            beta_updates.encode(backend, cost, *factors, penalties)
+            # The Newton steps that follow bring in the penalties.
+            beta_updates.encode(backend, cost, *factors)
         else:
             iterations = self.options["iterations"]
             divergence.encode(backend, cost, *factors, iterations)
         return to_host(codes) * scale / self.sums
 
     def _sparse_codes(self) -> np.ndarray:
-        samples = self.problem.data.copy()
-        means = samples.astype(np.float64).sum(axis=0) / samples.shape[0]
-        samples.data /= np.repeat(np.where(means > 0, means, 1), np.diff(samples.indptr))
+        data = self.problem.data
+        values, means = np.empty_like(data.data), np.empty(data.shape[1])
+        for block in stored_blocks(data):
+            part = data[:, block].astype(np.float64)
+            means[block] = part.sum(axis=0) / data.shape[0]
+            divisors = np.repeat(np.where(means[block] > 0, means[block], 1), np.diff(part.indptr))
+            values[data.indptr[block.start] : data.indptr[block.stop]] = part.data / divisors
+        samples = type(data)((values, data.indices, data.indptr), shape=data.shape)
         return self._improve(frozen(samples), self.problem.weights, means)
 
     def _block_codes(self) -> np.ndarray:

@@ -76,7 +76,7 @@ def factorize(
     weights
         What each cell's cost counts for: the data's shape, or one row or column, as in
         ``weights=1 / data.var(axis=1, keepdims=True)``. Under sparse weights, only their stored
-        cells count.
+        cells count. Masked weights are zero, and a pandas table is matched by its labels.
     missing
         ``"ignore"`` leaves cells that hold NaN out of the fit.
     restarts

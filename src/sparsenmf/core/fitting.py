@@ -17,12 +17,13 @@ from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
 from sparsenmf.core.restarts import best_of_restarts
 from sparsenmf.core.result import Factorization
+from sparsenmf.core.search import extra_atoms, search
 from sparsenmf.errors import InputError
 from sparsenmf.loops.scaling import normalize_atoms
 
 
 def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None) -> Factorization:
-    """The result is on the host. The request's callback gets factors on the problem's device."""
+    """The result is on the host. The request's callback may get factors on either device."""
     plan = plan or plan_for(request)
     method = plan.solver
     learns = request.dictionary is None and method.learns_atoms
@@ -78,7 +79,7 @@ def _learnt(problem: Problem, rank: int, request: Request, plan: Plan) -> Factor
     method, options = plan.solver, plan.options
     advice.warn_of_idle_options(method, request.options)
     problem = problem.for_solver(method, options)
-    problem.check_room(rank)
+    problem.check_room(rank + extra_atoms(rank) * plan.searches)
     descent = Descent(problem, method, options, keeps_zeros=request.keeps_zeros)
 
     def from_start(start: Any, seed: int | None) -> Factorization:
@@ -88,23 +89,32 @@ def _learnt(problem: Problem, rank: int, request: Request, plan: Plan) -> Factor
     if request.restarts > 1:
         seeds = np.random.SeedSequence(request.seed).generate_state(request.restarts - 1)
         best = best_of_restarts(best, (from_start("random", int(seed)) for seed in seeds))
-    if plan.warns_if_cut_short and plan.stop.has_cut_short(best.costs.tolist()):
-        advice.warn_of_no_convergence(method, len(best.costs))
     if method.learns_atoms and not method.labelled:
-        advice.warn_if_poor(problem, best.dictionary, best.activations, method, options)
+        advice.warn_if_poor(problem, best, method)
         advice.warn_of_empty_atoms(best.dictionary, best.activations, options)
     return best
 
 
 def _one_fit(descent: Descent, rank: int, request: Request, plan: Plan) -> Factorization:
     if request.has_named_start:
-        begun = beginning.from_name(descent, rank, request.start, request.seed)
+        begun = beginning.from_name(descent, rank, request.start, request.seed, plan)
     else:
         begun = beginning.from_arrays(descent, rank, *request.start)
     descent, atoms, activations = begun
     is_scale_free = request.has_named_start and not any(penalised_factors(plan.options))
     record = _Record(descent, request, has_unit_atoms=plan.is_general and is_scale_free)
-    descent.run(atoms, activations, plan.stop, record.add)
+    costs = descent.run(atoms, activations, plan.stop, record.add)
+    if plan.warns_if_cut_short and plan.stop.has_cut_short(costs):
+        advice.warn_of_no_convergence(plan.solver, len(costs))
+    room = (plan.stop.iterations or 0) - len(costs)  # the count limits the entries of the costs
+    if plan.searches and room and plan.stop.has_converged(costs):
+        for cost in search(descent, (atoms, activations), costs, plan.stop, request.seed):
+            if cost is not None:
+                record.add(cost, atoms, activations)
+                if not (room := room - 1):
+                    break
+            elif request.progress:
+                request.progress()
     return record.result(atoms, activations)
 
 

@@ -1,6 +1,7 @@
 """Every default: which solver a request gets, when it stops, and whether it searches."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
 from sparsenmf.errors import InputError
+from sparsenmf.objectives.penalties import penalty_options
 from sparsenmf.solvers import Solver, find_solver
 
 GENERAL_SOLVERS = ("hals", "beta")  # for users' own data; the others keep their papers' updates
@@ -27,6 +29,14 @@ class Stop(NamedTuple):
     iterations: int | None  # None for a solver that has no count
     tolerance: float = 0.0
     patience: int = 1
+    # It gives up once ``horizon`` more iterations at its pace would not reach ``target``.
+    target: float = math.inf
+    horizon: float = 0.0
+
+    def is_reached(self, costs: Sequence[float]) -> bool:
+        if len(costs) > 1 and costs[-1] - self.target > self.horizon * (costs[-2] - costs[-1]):
+            return True
+        return self.has_converged(costs)
 
     def has_converged(self, costs: Sequence[float]) -> bool:
         if not self.tolerance or len(costs) <= self.patience:
@@ -48,6 +58,8 @@ class Plan:
     stop: Stop
     warns_if_cut_short: bool = False
     searches: bool = False
+    # A random start under KL is first fitted by least squares.
+    starts_from_squares: bool = False
 
     @property
     def is_general(self) -> bool:
@@ -94,6 +106,7 @@ def plan_for(request: Request) -> Plan:
         stop,
         warns_if_cut_short=tolerance is not None or not is_counted,
         searches=is_general and request.search and request.has_named_start and stop.tolerance > 0,
+        starts_from_squares=method.name == "beta" and options["beta"] == 1 and tolerance is None,
     )
 
 
@@ -120,14 +133,12 @@ def encoding_options(
     method: Solver, options: Mapping[str, Any], iterations_run: int
 ) -> dict[str, Any]:
     """Those of a fit's options under which its atoms encode new samples."""
-    kept = {name: value for name, value in options.items() if name not in _ON_ATOMS}
+    on_atoms = [name for name in penalty_options() if name.startswith("dictionary_")]
+    kept = {name: value for name, value in options.items() if name not in on_atoms}
     if 0 < iterations_run < (kept.get("iterations") or 0) and not method.labelled:
         # The count was a limit that the fit never reached.
         kept["iterations"] = None if method.converges else method.options["iterations"]
     return kept
-
-
-_ON_ATOMS = ("dictionary_l1", "dictionary_l2")
 
 
 def refuse_hidden_options(method: Solver, entry: Callable[..., Any]) -> None:

@@ -67,13 +67,16 @@ def select_rank(
 ) -> RankSelection:
     """Choose a rank for ``data`` by cross-validation on scattered entries (Wold, 1978).
 
-    A tenth of the entries is hidden, Euclidean NMF of each rank is fitted to the rest, and the
-    smallest rank that predicts them within half a standard error of the best is chosen.
+    Rows and columns are shuffled into ten groups each, and one group of rows is hidden in each
+    group of columns. ``hals`` is fitted to the rest at each rank. This is repeated on up to five
+    different tenths, until 50,000 non-zero entries have been hidden. The choice is the smallest
+    rank that predicts them within half a standard error of the best. A gain under 0.01% of the
+    data's variance does not count, which settles data with no noise.
 
     Parameters
     ----------
     data : array or SciPy sparse matrix, features x samples
-        Non-negative. Sparse data stays sparse.
+        Non-negative. Sparse data stays sparse. Memory is needed for a few copies of it.
     ranks : iterable of int, optional
         The candidates. By default every rank up to 32 and then steps of a tenth, up to 256 or
         the shorter side of the data, until five in a row bring no gain.
@@ -85,6 +88,12 @@ def select_rank(
         As in ``factorize``.
 
     Warns if the choice is the largest rank tried. Raises ``InputError`` on bad data or ranks.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> select_rank(rng.random((30, 3)) @ rng.random((3, 80)), range(1, 7)).rank
+    3
     """
     problem = checked_problem(data, weights, missing, device)
     shape, filled = problem.data.shape, problem.nonzero_cells()

@@ -11,11 +11,25 @@ _ROUNDING = 1e-12
 @kernel
 def least_squares(gram: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """For each row c of ``targets``, the x >= 0 that minimises x'Gx / 2 - c'x. All in float64."""
+    codes = np.zeros(targets.shape)
+    improve(gram, targets, codes)
+    return codes
+
+
+@kernel
+def improve(gram: np.ndarray, targets: np.ndarray, codes: np.ndarray) -> None:
+    """``least_squares`` in place, from codes whose non-zero entries are independent atoms'."""
     rank = len(gram)
-    codes, used = np.zeros(targets.shape), np.empty(rank, np.intp)
+    used = np.empty(rank, np.intp)
     lower, trial, slopes = np.empty((rank, rank)), np.empty(rank), np.empty(rank)
     for n in range(len(targets)):
         x, target, size = codes[n], targets[n], 0
+        for atom in range(rank):
+            if x[atom] > 0:
+                used[size] = atom
+                _extend(lower, gram, used, size)
+                size += 1
+        size = _settle(lower, gram, target, used, size, x, trial)
         least = _ROUNDING * max(target.max(), 0.0)
         for _ in range(10 * rank):
             slopes[:] = target
@@ -32,7 +46,6 @@ def least_squares(gram: np.ndarray, targets: np.ndarray) -> np.ndarray:
             size = _settle(lower, gram, target, used, size + 1, x, trial)
             if x[entrant] == 0:  # its slope was rounding
                 break
-    return codes
 
 
 @kernel

@@ -25,7 +25,7 @@ _LIFT = 0.1  # see beta_steps.multiply
 _MOST_PARTS = 16
 _CELLS_AN_ENTRY = 8  # non-zero cells that a part must have for each entry of the dictionary
 _SETTLED = 1e-3  # once an iteration gains less than this share, the parts' noise is in the way
-_ENCODING_UPDATES = 60
+_ENCODING_UPDATES = 30
 
 
 class _Rows:
@@ -196,26 +196,17 @@ def descend(
         yield cost
 
 
-def encode(
-    backend: Backend, cost: Cost, dictionary: Array, activations: Array, penalties: Array | None
-) -> None:
-    """Update X alone, for samples of unit mean. ``penalties`` are L1 and L2 for each entry of X.
+def encode(backend: Backend, cost: Cost, dictionary: Array, activations: Array) -> None:
+    """Bring X alone near its minimum, for samples of unit mean.
 
     An entry's momentum lasts only while the update agrees with it, so no sample needs a cost.
     """
     rank, coast = len(activations), backend.pick(steps.coast, steps.coast_arrays)
     atoms, x = (backend.rows(cost, length, rank) for length in backend.shape)
     atoms[:, :rank], x[:, :rank], speeds = dictionary, activations.T, np.zeros_like(x)
-    is_curved = penalties is not None and penalties[1].any()
-    exponent = np.float32(1 / (3 - cost.degree) if is_curved else 1)
-    penalties = backend.placed(penalties) if penalties is not None else None
 
     def step(block: slice, numerators: Array, denominators: Array) -> None:
-        if penalties is not None:
-            l1, l2 = penalties
-            denominators = np.broadcast_to(denominators, numerators.shape).copy()
-            denominators[:, :rank] += l1.T[block] + l2.T[block] * x[block, :rank]
-        coast(x[block], speeds[block], numerators, denominators, exponent)
+        coast(x[block], speeds[block], numerators, denominators, np.float32(1))
 
     for _ in range(_ENCODING_UPDATES):
         backend.visit_terms(cost, np.float32(RELATIVE_FLOOR), atoms, x, step)

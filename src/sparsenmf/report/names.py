@@ -22,6 +22,8 @@ LABELS = {
     "supervised": "Supervised",
     "hals": "HALS",
     "beta": "Beta-NMF",
+    "hals_search": "HALS + search",
+    "beta_search": "Beta-NMF + search",
     "sklearn_cd": "scikit-learn CD",
     "sklearn_mu": "scikit-learn MU",
 }

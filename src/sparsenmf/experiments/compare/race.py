@@ -134,8 +134,9 @@ class Entrant:
         atoms, activations = random_start(self.problem.data, self.rank, seed)
         start = atoms, activations * np.float32(self.problem.unit)
         request = Request(timed.name, start=start, threads=1, callback=record)
+        fresh = replace(self.problem)  # with no transposed copy that an earlier run paid for
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a poor fit
-            end = fit(self.problem, self.rank, request, Plan(timed, self.options, Stop(None)))
+            end = fit(fresh, self.rank, request, Plan(timed, self.options, Stop(None)))
         if not trace:
             raise InputError(f"solve in {self.method.path.name} must yield after each iteration.")
         last = clock.iterations, clock.seconds, cost(end.dictionary, end.activations)

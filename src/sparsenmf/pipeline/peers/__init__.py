@@ -1,4 +1,4 @@
-"""Other libraries' solvers as rivals, one file each. They are no part of sparsenmf's library."""
+"""Entrants that are no solvers of the library, one file each: scikit-learn's, and the search."""
 
 from pathlib import Path
 
