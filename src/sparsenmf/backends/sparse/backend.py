@@ -16,7 +16,6 @@ from sparsenmf.backends.cpu.host import (
     NEWTON_BLOCK,
     PRODUCT_BLOCK,
     HostBackend,
-    Product,
     copied_columns,
 )
 from sparsenmf.backends.cpu.newton import NewtonSweep
@@ -31,6 +30,7 @@ from sparsenmf.objectives.weights import Weights
 # Below this share of the model's sum, a float32 cost of the unstored cells is mostly rounding.
 _TRUSTED_COST = 1e-4
 _BLOCK_CELLS = 2**15, 2**18  # the range of a block of stored cells that needs a buffer
+_MOST_COLUMNS = 2048
 
 
 class SparseBackend(HostBackend):
@@ -80,15 +80,15 @@ class SparseBackend(HostBackend):
     def _elsewhere(self) -> np.float32:
         return np.float32(self.weights.elsewhere if self.weights else 1)
 
-    def _products(self, factor: np.ndarray) -> Product:
+    def _products(self, factor: np.ndarray) -> Callable[..., np.ndarray]:
         rows = nonzeros.as_rows(factor, "rows")
 
-        def product(block: slice) -> np.ndarray:
+        def product(block: slice, whole: np.ndarray | None = None) -> np.ndarray:
             sums = scratch("sums", (block.stop - block.start, rows.shape[1]))
             nonzeros.sum_rows(self.stored(block), rows, sums)
-            cross = scratch("c", (len(factor), len(sums)))
-            nonzeros.from_rows(sums, cross, 0)
-            return cross
+            out = scratch("c", (len(factor), len(sums))) if whole is None else whole
+            nonzeros.from_rows(sums, out, 0 if whole is None else block.start)
+            return out
 
         return product
 
@@ -100,7 +100,7 @@ class SparseBackend(HostBackend):
 
     def product(self, factor: np.ndarray) -> np.ndarray:
         product, out = self._products(factor), np.empty((len(factor), self.shape[1]), np.float32)
-        for_blocks(lambda at: np.copyto(out[:, at], product(at)), self.shape[1], COLUMN_BLOCK)
+        for_blocks(lambda at: product(at, out), self.shape[1], COLUMN_BLOCK)
         return out
 
     def overlap(self, atoms: np.ndarray, activations: np.ndarray) -> float:
@@ -180,13 +180,13 @@ class SparseBackend(HostBackend):
             model = scratch("stored cells", (stored.values.size * measure,))
             nonzeros.sum_terms(cost, floor, stored, rows, x, above, model)
             if step:
-                below = sums
+                below = sums[:, :rank]
                 if self.weights:
                     below, excess = scratch("more sums", x.shape), stored.weights - elsewhere
                     excess.flags.writeable = False  # one type, so one compilation
                     nonzeros.sum_rows(stored._replace(values=excess), rows, below)
-                    below = np.maximum(below + sums, LEAST_EXCESS * sums)
-                step(block, laid_out(above, "above"), laid_out(below, "below"))
+                    below = laid_out(np.maximum(below + sums, LEAST_EXCESS * sums), "below")
+                step(block, laid_out(above, "above"), below)
             if not measure:
                 return 0.0
             modelled = float(elsewhere) * model.sum(dtype=np.float64)
@@ -204,7 +204,7 @@ class SparseBackend(HostBackend):
     @property
     def _stored_block(self) -> int:
         cells = min(max(self.data.nnz // 16, _BLOCK_CELLS[0]), _BLOCK_CELLS[1])
-        return min(max(cells * self.data.shape[1] // max(self.data.nnz, 1), 1), COLUMN_BLOCK)
+        return min(max(cells * self.data.shape[1] // max(self.data.nnz, 1), 1), _MOST_COLUMNS)
 
     def visit_samples(
         self, cost: Cost, dictionary: np.ndarray, activations: np.ndarray, step: Any

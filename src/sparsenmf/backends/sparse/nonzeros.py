@@ -108,15 +108,40 @@ def sum_terms(
 ) -> None:
     """Each column's numerators, and the model at its stored cells, with one read of each row.
 
-    ``out`` or ``model`` may be empty. Up to two vectors of a row stay in registers.
+    ``out`` or ``model`` may be empty.
     """
+    # The usual cases get loops of their own, in which a whole row stays in registers.
+    is_usual = out.size and not model.size and not stored.weights.size
+    if is_usual and rows.shape[1] == WIDTH:
+        _sum_terms(cost, floor, stored, rows, codes, out, model, WIDTH, True, False, False)
+    elif is_usual and rows.shape[1] == 2 * WIDTH:
+        _sum_terms(cost, floor, stored, rows, codes, out, model, 2 * WIDTH, True, False, False)
+    else:
+        wanted = out.size > 0, model.size > 0, stored.weights.size > 0
+        _sum_terms(cost, floor, stored, rows, codes, out, model, rows.shape[1], *wanted)
+
+
+@kernel
+def _sum_terms(
+    cost: Cost,
+    floor: np.float32,
+    stored: Stored,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    out: np.ndarray,
+    model: np.ndarray,
+    width: int,
+    sums: bool,
+    keeps_model: bool,
+    is_weighted: bool,
+) -> None:
     starts, indices, values, weights = stored
-    width, address, last = rows.shape[1], np.intp(rows.ctypes.data), np.uintp(values.size - 1)
+    address, last = np.intp(rows.ctypes.data), np.uintp(values.size - 1)
     for n in range(len(codes)):
         at, is_wide = n * width, width > WIDTH
         code, second_code = load(codes, at), load(codes, at + WIDTH * is_wide)
         low = high = spread(ZERO)
-        for k in range(2 * WIDTH, width if out.size else 0, WIDTH):
+        for k in range(2 * WIDTH, width if sums else 0, WIDTH):
             store(out, at + k, low)
         for cell in range(np.uintp(starts[n]), np.uintp(starts[n + 1])):
             later = address + 4 * width * indices[np.minimum(cell + AHEAD, last)]
@@ -132,16 +157,16 @@ def sum_terms(
                     prefetch(later + 4 * k)
                     total = add_product(total, load(codes, at + k), load(rows, row + k))
             z = add_up(total)
-            if model.size:
+            if keeps_model:
                 model[cell] = z
-            if out.size:
+            if sums:
                 above = cost.terms(values[cell], max(z, floor))[0]
-                amount = spread(above * weights[cell] if weights.size else above)
+                amount = spread(above * weights[cell] if is_weighted else above)
                 low = add_product(low, amount, entries)
                 high = add_product(high, amount, second_entries)
                 for k in range(2 * WIDTH, width, WIDTH):
                     store(out, at + k, add_product(load(out, at + k), amount, load(rows, row + k)))
-        if out.size:
+        if sums:
             store(out, at, low)
             store(out, at + WIDTH * is_wide, high)
 
