@@ -23,8 +23,8 @@ for rules_file in EXPERIMENT_RULES:
     include: rules_file
 
 
-with GATE.reading_solver_rules(SOLVER_RULES):
-    for rules_file in SOLVER_RULES:
+for rules_file in SOLVER_RULES:
+    with GATE.reading_solver_rule(rules_file):
 
         include: rules_file
 

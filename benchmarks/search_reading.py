@@ -3,8 +3,9 @@
     snakemake --cores 2 preprocess --config papers=digits
     python benchmarks/search_reading.py [--run results/papers] [--runs 2]
 
-It scores the chosen-on half of the table, and never a held-out cell. Each choice in turn takes
-each of its values, and keeps the one that lies nearest to the paper.
+It scores the chosen-on half of the table, and never a held-out cell. It is the last step of the
+search: it starts where some 80 wider trials on that half had ended, and gives each choice in turn
+the value that lies nearest to the paper.
 """
 
 import argparse

@@ -16,16 +16,19 @@ from sparsenmf.data.demo import compose, synthesise
 from sparsenmf.data.notes import write_notes
 
 TABLE = "results/mine/tables/piano.tsv"
+LEVEL = "results/mine/level.txt"
 FACTORS = "results/mine/piano/plain/joint-6/seed-0/factors.npz"
 CONFIG = {
     "run": "mine",
     "papers": ["piano"],
+    "synthetic": {"seeds": 0},
     "piano": {"edition": "own", "path": "music", "solvers": ["plain"], "joint_atoms": [6]},
 }
 CONFIG["piano"] |= {"piece_atoms": [], "timing": {"repeats": 0}}
 # Each state has two values, and either gives other results. A file's two versions have equal
-# lengths. The last four are what the solver takes from elsewhere.
-STATES = ("code", "option", "recording", "sweep", "helper", "by_path", "search_path", "data_file")
+# lengths. Those added last are what a solver takes from elsewhere.
+STATES = ("code", "option", "recording", "sweep")
+STATES += ("helper", "by_path", "search_path", "data_file", "rule_constant")
 SOLVER = """\
 import importlib.util, os, pathlib, time
 
@@ -50,7 +53,17 @@ def solve(data, dictionary, activations, *, iterations: int = 1):
         dictionary *= data @ activations.T / (dictionary @ activations @ activations.T + 1e-9)
         yield
 """
+RULE = """\
+LEVEL = {}
+
+rule levelled:
+    output:
+        "results/mine/level.txt",
+    run:
+        Path(output[0]).write_text(str(LEVEL))
+"""
 _TEXTS = {
+    "rule_constant": ("workflow/solvers/levelled.smk", RULE),
     "helper": ("lab-packages/lab_helper.py", "MORE = {}"),
     "by_path": ("lab/loose.py", "MORE = {}"),
     "data_file": ("lab/more.txt", "{}"),
@@ -115,11 +128,11 @@ class Lab(Checkout):
 
     def start(self, *arguments, mishap="", **options):
         environment = self.environment(MISHAP=mishap)
-        arguments = arguments if arguments[:1] == ("factorize",) else (TABLE, *arguments)
+        arguments = arguments if arguments[:1] == ("factorize",) else (TABLE, LEVEL, *arguments)
         return super().start(*arguments, cores=1, config="mine.json", env=environment, **options)
 
     def outcome(self):
-        files = (TABLE, "results/mine/measurements/piano_counts.tsv")
+        files = (TABLE, LEVEL, "results/mine/measurements/piano_counts.tsv")
         return [(self.root / file).read_text() for file in files]
 
     def start_and_hold(self, once_planned=None):

@@ -168,7 +168,8 @@ def test_a_solver_rule_names_its_failed_build_and_follows_its_files(done):
 
     (folder / "_flags.smk").write_text("BUILD = 'touch build/mine'\n")
     done.run(answer)
-    (folder / "other.smk").write_text("# Another solver's file.\n")
+    (folder / "_its.smk").write_text("LEVEL = 1\n")
+    (folder / "another.smk").write_text('include: "_its.smk"\n')
     assert done.planned(answer) == {}
     (folder / "mine.smk").write_text(BUILT_SOLVER.replace("POWER = 1", "POWER = 2"))
     assert "reason: changed code: workflow/solvers/mine.smk" in done.run(answer, "--dry-run")

@@ -100,7 +100,7 @@ def test_values_as_the_command_line_and_yaml_leave_them_mean_the_same():
 def test_a_name_that_was_not_read_as_text_is_refused(text):
     config = merged_config(yaml.safe_load(text), files=("config",))
     plans = {name: type(each) for name, each in plan().experiments.items()}
-    with pytest.raises(InputError, match="Begin it with a letter, or quote it in a config file"):
+    with pytest.raises(InputError, match=r"(with a letter|another), or quote it in a config file"):
         PlannedRun(config, REPOSITORY, plans)
 
 
@@ -124,7 +124,7 @@ def variant(setting, value):
         ({"piano": {"pieces": ["alb_se3"]}}, "Unknown piece 'alb_se3'. Did you mean 'alb_se2'"),
         ({"piano": {"sweep": {"lowest_db": -5}}}, "Swap them"),
         ({"solvers": "hit,hcs"}, "Unknown solver 'hcs'"),
-        ({"solvers": "opl", "papers": ["piano"]}, "Add it to piano.solvers"),
+        ({"solvers": "hit", "papers": ["digits"]}, "Add it to digits.solvers"),
         ({"options": {"hitt": {"delta": 1}}}, "Unknown solver 'hitt'. Did you mean 'hit'"),
         ({"options": {"hit": {"detla": 1}}}, "hit option 'detla'. Did you mean 'delta'"),
         ({"options": {"hit": {"warmup": -1}}}, "warmup of hit must be"),

@@ -2,12 +2,13 @@
 
 import ctypes
 import importlib
+import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
-import time
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,13 +59,23 @@ def test_a_file_counts_if_it_was_read_or_missed_but_not_if_the_job_made_it(tmp_p
         (tmp_path / "new").write_text("scratch")
         (tmp_path / "new").rename(tmp_path / "renamed")
         (tmp_path / "renamed").read_text()
-        time.sleep(0.02)  # a file system's clock is coarse
         subprocess.run("echo 1 > answer; echo 2 > changed", shell=True, cwd=tmp_path, check=True)
         (tmp_path / "answer").read_text()
-        (tmp_path / "answer").unlink()
+        np.save(scratch := Path(tempfile.mkdtemp(dir=tmp_path), "a.npy"), 1)
+        shutil.copy(scratch, scratch.with_name("b.npy"))
+        with suppress(FileNotFoundError):
+            scratch.with_name("c.npy").read_bytes()
     same = file_digest(tmp_path / "plain")
     expected = {"plain": same, "mapped": same, "optional": "", "changed": "edited while in use"}
     assert read_in(tmp_path, reads) == expected
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # of forking beside threads
+def test_what_a_forked_worker_reads_counts(tmp_path):
+    (tmp_path / "prior").write_text("1")
+    with Reads() as reads, multiprocessing.get_context("fork").Pool(1) as pool:
+        pool.apply(Path.read_text, [tmp_path / "prior"])
+    assert read_in(tmp_path, reads) == {"prior": file_digest(tmp_path / "prior")}
 
 
 def test_compiled_code_counts(tmp_path):
@@ -90,7 +101,7 @@ def stamp_importing(tmp_path, monkeypatch):
             sys.path[:0] = map(str, added)
             importlib.import_module(name)
         receipt = {"settings": {}, "inputs": [], "outputs": [file_digest("out")]}
-        receipt |= {"read": reads.digests(), "imports": reads.imports()}
+        receipt |= {"read": reads.digests(), "imports": reads.imports(), "written": []}
         sys.modules.pop(name, None)
         assert ledger.accept(recipe, receipt) is None and fault() is None
 
@@ -112,6 +123,15 @@ def test_a_new_file_that_takes_a_name_counts(tmp_path, stamp_importing, how):
     stamp("lab_tool", *(([], folders) if how == "added by the job" else (folders,)))
     (first / "lab_tool.py").touch()
     assert "first/lab_tool.py" in fault()
+
+
+def test_a_new_module_in_a_package_counts(tmp_path, stamp_importing):
+    stamp, fault = stamp_importing
+    (package := tmp_path / "lab_package").mkdir()
+    (package / "__init__.py").touch()
+    stamp("lab_package.fast", [tmp_path])
+    (package / "fast.py").touch()
+    assert "lab_package/fast.py" in fault()
 
 
 def test_a_module_copied_among_the_installed_packages_counts(tmp_path, stamp_importing):

@@ -63,13 +63,16 @@ def test_forcing_another_target_reruns_the_jobs_that_only_it_needs(done):
 
 
 def test_forcing_compare_reruns_the_contest_alone(done):
-    contest = {"solvers": ["hals"], "datasets": ["demo_spectra"], "seeds": 1}
+    contest = {"solvers": ["hals", "multiplicative"], "datasets": ["demo_spectra"], "seeds": 1}
     done.configure({"compare": contest | {"budget": {"iterations": 2}}})
-    done.run("compare", "--until", "compare_score")
-    assert "compare_race" not in done.planned("compare")
+    done.run("compare", "--config", "solvers=hals")
+    assert set(done.table("only/hals/compare/leaderboard.tsv")["solver"]) == {"hals"}
+    assert len(done.planned("compare")["compare_race"]) == 1
     jobs = done.planned("--forcerun", "compare")
-    assert {"compare_race", "compare_page"} <= jobs.keys()
-    assert all(rule.startswith("compare") for rule in jobs)
+    assert len(jobs["compare_race"]) == 2 and all(rule.startswith("compare") for rule in jobs)
+    jobs = done.planned("compare", "--forcerun", "compare", "--config", "solvers=hals")
+    assert [file.split("/")[1] for file in jobs["compare_race"]] == ["hals"]
+    assert "Add it to digits.solvers" in done.run("--config", "solvers=hals", succeeds=False)
 
 
 def test_forcing_data_reads_every_file_again(done):
@@ -85,6 +88,10 @@ def test_forcing_data_reads_every_file_again(done):
     stamp_file.write_text(json.dumps(stamp))
     assert done.planned("data") == {}
     assert "demo_piano" in done.planned("data", "--forcerun", "data")
+
+
+def test_the_readings_say_so_if_the_run_cannot_have_them(untouched):
+    assert "need the USPS images" in untouched.run("readings", "--dry-run", succeeds=False)
 
 
 def summary_of(checkout):
@@ -114,7 +121,7 @@ def test_a_run_works_with_no_home_and_with_files_from_the_future(done):
     for path in done.root.rglob("*"):
         os.utime(path, (time.time() + 10**7,) * 2)
     shutil.rmtree(done.results / "figures")
-    homeless = {key: value for key, value in os.environ.items() if key != "HOME"}
-    jobs = done.ran(env=homeless)
+    homeless = {key: value for key, value in os.environ.items() if not key.endswith("HOME")}
+    jobs = done.ran(env=homeless | {"HOME": os.devnull})  # where not even root can write
     assert jobs.keys() == {"draw_digits", "draw_piano", "write_page", "job_resources"}
     assert done.planned(env=homeless) == {}

@@ -17,7 +17,13 @@ RECIPE = Recipe({"settings": {"a": 1, "b": 2}}, ["in.txt", "folder"], ["out.txt"
 def receipt(**changes):
     files = {"inputs": [file_digest("in.txt")], "outputs": [file_digest("out.txt")]}
     files["read"] = {str(Path("mine.py").absolute()): file_digest("mine.py")}
-    return {"settings": {"a": 1, "b": 2}, "imports": {"numpy": True}, **files, **changes}
+    return {
+        "settings": {"a": 1, "b": 2},
+        "imports": {"numpy": True},
+        "written": [],
+        **files,
+        **changes,
+    }
 
 
 @pytest.fixture(autouse=True)

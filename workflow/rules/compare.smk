@@ -158,7 +158,7 @@ rule compare_tables:
     output:
         files=in_contest_report(COMPARE.table_files),
     log:
-        f"{COMPARE_LOGS}/tables.log",
+        f"{COMPARE.summary_logs}/tables.log",
     conda:
         ENVIRONMENT
     resources:
@@ -178,7 +178,7 @@ rule compare_figures:
     output:
         files=in_contest_report(COMPARE.figure_files),
     log:
-        f"{COMPARE_LOGS}/figures.log",
+        f"{COMPARE.summary_logs}/figures.log",
     conda:
         ENVIRONMENT
     resources:
@@ -196,9 +196,9 @@ rule compare_record:
     input:
         contest_results,
     output:
-        record=f"{COMPARE.out}/run.json",
+        record=f"{COMPARE.summaries}/run.json",
     log:
-        f"{COMPARE_LOGS}/record.log",
+        f"{COMPARE.summary_logs}/record.log",
     conda:
         ENVIRONMENT
     resources:
@@ -218,9 +218,9 @@ rule compare_page:
         sources=contest_page_sources,
         templates=contest_templates,
     output:
-        files=[f"{COMPARE.out}/report.html", f"{COMPARE.out}/headline.txt"],
+        files=[f"{COMPARE.summaries}/report.html", f"{COMPARE.summaries}/headline.txt"],
     log:
-        f"{COMPARE_LOGS}/page.log",
+        f"{COMPARE.summary_logs}/page.log",
     conda:
         ENVIRONMENT
     resources:
@@ -235,9 +235,9 @@ rule compare_resources:
     input:
         rules.compare_page.output,
     output:
-        table=f"{COMPARE.out}/resources.tsv",
+        table=f"{COMPARE.summaries}/resources.tsv",
     log:
-        f"{COMPARE_LOGS}/resources.log",
+        f"{COMPARE.summary_logs}/resources.log",
     conda:
         ENVIRONMENT
     resources:

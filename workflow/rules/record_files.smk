@@ -1,10 +1,24 @@
 # The files that the records and the targets ask for.
 
-from sparsenmf.pipeline.targets import STAGES
+from sparsenmf.pipeline.targets import stages_up_to
 
 MEASUREMENTS = [file for paper in PAPERS for file in paper.measurements.values()]
 DATA = {name: source for paper in PAPERS for name, source in paper.data.items()}
 KNOWN_CHECKSUMS = {name: None if isinstance(its, DataPath) else its for name, its in DATA.items()}
+
+
+def all_measurements(wildcards):
+    RUN.check_papers_have_solvers()
+    return MEASUREMENTS
+
+
+def readings_files(wildcards):
+    if not target_files("readings"):
+        raise InputError(
+            "The readings are set beside the published table, so they need the USPS images in the "
+            "paper's numbers, and one of its solvers. Run them with the default config."
+        )
+    return target_files("readings")
 
 
 def own_data(wildcards):
@@ -13,8 +27,9 @@ def own_data(wildcards):
 
 def partial_target(name):
     """The files of a target that leaves some measurements as they were."""
-    if name in STAGES:
-        return [file for stage in STAGES[: STAGES.index(name) + 1] for file in target_files(stage)]
+    RUN.check_papers_have_solvers()
+    if stages := stages_up_to(name):
+        return [file for stage in stages for file in target_files(stage)]
     if name not in RUN.papers:
         raise InputError(f"This run has no {name} cell. Check `papers` and `solvers`.")
     return [*table_files(RUN.papers[name]), *figure_files(RUN.papers[name])]

@@ -7,7 +7,7 @@ include: "record_files.smk"
 rule run_record:
     """The settings, data checksums, package versions, commit and machine."""
     input:
-        MEASUREMENTS,
+        all_measurements,
     output:
         record=f"{OUT}/run.json",
     log:

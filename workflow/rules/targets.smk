@@ -1,9 +1,8 @@
 # The names to give on the command line. Each target includes the stages before it.
 
-from sparsenmf.pipeline.targets import spared_by
+from sparsenmf.pipeline.targets import others_of
 
-PARTS = {"replicate": ["replication", "transcription"]}
-GATE.spared = spared_by(RUN.experiments, GATE.on_request, PARTS)
+GATE.not_its_own = others_of(RUN.experiments, GATE.on_request, {"replicate": ["replication", "transcription"]})
 
 
 rule data:
@@ -76,7 +75,7 @@ rule replicate:
 rule readings:
     """Choices fitted to the published digits table, beside the defaults, added to the report."""
     input:
-        target_files("readings"),
+        readings_files,
         rules.job_resources.output,
 
 

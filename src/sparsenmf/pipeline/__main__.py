@@ -74,6 +74,7 @@ def _run(entry: str, words: list[str], settings: dict[str, Any]) -> None:
             "inputs": digests,
             "outputs": list(map(file_digest, staged.values())),
             "read": reads.digests(),
+            "written": reads.written(),
             "imports": reads.imports(),
         }
         write_json(stamp_path(min(staged), "receipt"), receipt)

@@ -17,6 +17,7 @@ class Experiment:
     def __init__(self, name: str, run: Run) -> None:
         self.name, self.run, self.base = name, run, run.base
         self.settings: Settings = run.settings[name]
+        self.solvers: list[str] = []  # those that it runs, after any narrowing
         self.setups = {run.base.tree: run.base}  # by tree
         self.targets: dict[str, list[str]] = {}  # its files in shared targets, such as `factorize`
 
@@ -49,7 +50,6 @@ class Reproduction(Experiment):
         super().__init__(name, run)
         self.edition: str = self.settings["edition"]
         self.is_listed = name in run.settings["papers"]
-        self.solvers: list[str] = []
         if self.is_listed:
             self._check_edition()
             run.methods.check_names(self.settings["solvers"])

@@ -91,14 +91,13 @@ class Gate:
         self.on_request: dict[str, list[str]] = {}
         self.current: set[str] = set()  # those of the targets that need no job
         self.targets: set[str] = set()  # what the command asks for, by this workflow's own names
-        self.spared: dict[str, list[str]] = {}  # as targets.spared_by gives it
+        self.not_its_own: dict[str, list[str]] = {}  # as targets.others_of gives it
         self.options_of: Callable[[Any], Mapping[str, Any]] = lambda wildcards: {}
         self.console = Console()
         self.is_module = not workflow.modifier.is_main_snakefile()
         self._workflow, self._module = workflow, workflow.modifier
         self._python, self._pins = python, pins
-        self._rule_files: dict[str, str] = {}  # digests of all that the solver rules read in
-        self._solver_files: dict[str, str] = {}  # the solver whose rule each of those is
+        self._solver_files: dict[str, dict[str, str]] = {}  # digests of what defines each rule
         self._rereads: set[str] = set()  # the outputs of the jobs that forcing `data` checks
         self._vouched: dict[Any, Recipe] = {}
         self._faults: dict[Any, str] = {}
@@ -119,12 +118,27 @@ class Gate:
         return bool(self._workflow.local_exec)
 
     @contextmanager
-    def reading_solver_rules(self, files: Iterable[Path]) -> Iterator[None]:
+    def reading_solver_rule(self, file: Path) -> Iterator[None]:
         """What Snakemake reads in this block goes into the stamps of the rules defined there."""
+        workflow, included = self._workflow, []
+
+        def include(original: Callable, snakefile: Any, *arguments: Any, **keywords: Any) -> None:
+            # Snakemake may take it from its cache, or skip it if another solver included it.
+            included.append(Path(str(workflow.current_basedir), str(snakefile)))
+            reads.note(included[-1])
+            original(snakefile, *arguments, **keywords)
+
         with Reads() as reads:
+            reads.leave_out([workflow.source_cache_path, workflow.sourcecache.runtime_cache_path])
+            _around(workflow, "include", include)
             yield
-        self._rule_files = reads.digests()
-        self._solver_files = {place_name(file): file.stem for file in files}
+            del workflow.include
+        files = reads.digests()
+        for earlier in self._solver_files.values():
+            # What an earlier solver loaded is not read again, so this one may be using it unseen.
+            shares = earlier.keys() & set(map(place_name, included))
+            files |= {name: its for name, its in earlier.items() if shares or name.endswith(".py")}
+        self._solver_files[file.stem] = files
 
     def forgive_failures(self, experiments: Collection[str]) -> None:
         """A job whose wildcard `paper` is one of these fails without stopping the jobs after it."""
@@ -168,13 +182,14 @@ class Gate:
         name = self._module.avail_rulename(name)
         return self._workflow.get_rule(name) if self._workflow.is_rule(name) else None
 
+    def _defining_solver(self, job: Any) -> str | None:
+        """The solver in whose file, or in a file that it includes, the job's rule stands."""
+        file = place_name(job.rule.snakefile)
+        return next((name for name, files in self._solver_files.items() if file in files), None)
+
     def _recipe(self, job: Any) -> Recipe:
-        recipe, home = _recipe(job, self.options_of(job.wildcards)), place_name(job.rule.snakefile)
-        if home not in self._rule_files:
-            return recipe
-        others = self._solver_files.keys() - {home} if home in self._solver_files else ()
-        files = {name: its for name, its in self._rule_files.items() if name not in others}
-        return recipe._replace(rule_files=files)
+        recipe, solver = _recipe(job, self.options_of(job.wildcards)), self._defining_solver(job)
+        return recipe._replace(rule_files=self._solver_files[solver]) if solver else recipe
 
     # Taking hold of a run
 
@@ -228,7 +243,7 @@ class Gate:
         try:
             await self._spread_over_own_jobs(dag)
             await self._find_current(dag)
-            names = {self._rule(name): name for name in self.spared}
+            names = {self._rule(name): name for name in self.not_its_own}
             self.targets = {names.get(rule, f"rule {rule.name}") for rule in dag.targetrules}
             self.targets |= dag.targetfiles
             # The report's inputs depend on both, so the jobs that were made so far will not do.
@@ -237,7 +252,8 @@ class Gate:
             await init(*arguments, **keywords)
             await self._refuse_unplanned(dag)
         except InputFunctionException as error:
-            if ours := re.search(r"InputError: (.+)", str(error)):  # needs no traceback
+            # Snakemake keeps only the text of the error. One of ours needs no traceback.
+            if ours := re.search(r"InputError: (.+)", str(error)):
                 stop(ours[1])
             raise
         self._refuse_to_skip(dag)
@@ -266,13 +282,13 @@ class Gate:
 
     async def _spread_over_own_jobs(self, dag: Any) -> None:
         """A target's rule only gathers files, so forcing or omitting it alone would do nothing."""
-        for target, spared in self.spared.items():
+        for target, others in self.not_its_own.items():
             rule = self._rule(target)
             is_forced = rule in dag.forcerules and not self._workflow.dag_settings.forceall
             is_omitted = rule and rule.name in dag.omitrules
             if not (is_forced or is_omitted):
                 continue
-            jobs = await self._jobs_of([target]) - await self._jobs_of(spared)
+            jobs = await self._jobs_of([target]) - await self._jobs_of(others)
             jobs = set(filter(self._owns, jobs))
             if is_omitted:
                 dag.omitfiles.update(file for job in jobs for file in job.output)
@@ -337,8 +353,8 @@ class Gate:
             if job in asked_for and (self._workflow.touch or Path(job.output[0]).exists()):
                 stop(
                     f"{option} has no say here, since results go by their stamps, and "
-                    f"{job.output[0]} must be made again ({fault}). Use --dry-run to see all that "
-                    "would run, and a target or --until to run less."
+                    f"{job.output[0]} must be made again ({fault}). Leave it out. --dry-run shows "
+                    "all that would run, and a target or --until runs less."
                 )
 
     # Answering questions about the plan
@@ -426,8 +442,7 @@ class Gate:
 
     def _note_failure(self, job: Any, logs: Iterable[str], cause: str | None = None) -> None:
         if self._owns(job):
-            home = self._solver_files.get(place_name(job.rule.snakefile))
-            solver = job.wildcards.get("solver", home)
+            solver = job.wildcards.get("solver", self._defining_solver(job))
             failure = Failure(job.rule.name, list(map(Path, logs)), solver, cause)
             self.console.failed[job.jobid] = failure
             if self._is_brief:

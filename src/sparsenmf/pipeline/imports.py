@@ -28,7 +28,7 @@ class Imports:
     def __init__(self, pins: Mapping[str, str] | None) -> None:
         self._versions = {"python": "{}.{}".format(*sys.version_info), **(pins or {})}
         self._specs: dict[str, ModuleSpec | None] = {}
-        self._homes: dict[str, str] = {}
+        self._places: dict[str, str] = {}
 
     def version(self, package: str) -> str:
         if package not in self._versions:
@@ -40,14 +40,14 @@ class Imports:
         spec = self._spec(name)
         return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
-    def home(self, name: str) -> str:
+    def place(self, name: str) -> str:
         """The place name of what the name resolves to, INSTALLED, or "" if nothing has it."""
-        if name not in self._homes:
+        if name not in self._places:
             spec, file = self._spec(name), self.file(name)
             places = [file] if file else (spec and spec.submodule_search_locations) or []
             own = ", ".join(place_name(place) for place in places if is_followed(place))
-            self._homes[name] = own or (INSTALLED if spec else "")
-        return self._homes[name]
+            self._places[name] = own or (INSTALLED if spec else "")
+        return self._places[name]
 
     def _spec(self, name: str) -> ModuleSpec | None:
         if name not in self._specs:

@@ -46,7 +46,7 @@ class Ledger:
         self._started_ns = time.time_ns()
         self._imports = Imports(pins)
         source = (file for file in files_under(SOURCE / "sparsenmf") if file.suffix == ".py")
-        self._read = {place_name(file): file_digest(file) for file in source}
+        self._present = {place_name(file): file_digest(file) for file in source}
         self._digests: dict[tuple[int, ...], str] = {}  # by status: a file is read only once
         self._expected: dict[str, list] = {}
 
@@ -109,6 +109,10 @@ class Ledger:
             if not set(receipt["inputs"]) <= read:
                 return f"{recipe.key} was made from other files than its rule lists"
             stamp["read"] |= receipt["read"]
+            for name in receipt[
+                "written"
+            ]:  # such as a solver's own cache, which the next job reads
+                self._present.pop(name, None)
             if fault := self._add_imports(stamp, receipt["imports"]) or self._reads_fault(stamp):
                 return f"{fault}, during this run"
         self._write(recipe, {}, stamp)
@@ -117,12 +121,12 @@ class Ledger:
     def _add_imports(self, stamp: dict[str, Any], sought: Mapping[str, bool]) -> str | None:
         """Stamp where each name resolves, and the version of each package that was loaded."""
         imports, packages = self._imports, ["python"]
-        stamp["imports"] = {name: imports.home(name) for name in sought}
+        stamp["imports"] = {name: imports.place(name) for name in sought}
         for name in (name for name, is_loaded in sought.items() if is_loaded):
             packages += distributions_of().get(name, [])
             if not (file := imports.file(name)) or place_name(file) in stamp["read"]:
                 continue
-            if imports.home(name) != INSTALLED:
+            if imports.place(name) != INSTALLED:
                 if file.stat().st_ctime_ns >= self._started_ns:  # the job may have got another
                     return f"changed import: {name}"
             elif name not in distributions_of() and name not in sys.stdlib_module_names:
@@ -146,15 +150,15 @@ class Ledger:
 
     def _reads_fault(self, stamp: Mapping[str, Any]) -> str | None:
         for name, digest in stamp["read"].items():
-            if name not in self._read:
-                self._read[name] = digest_if_present(place_path(name))
-            if self._read[name] != digest:
+            if name not in self._present:
+                self._present[name] = digest_if_present(place_path(name))
+            if self._present[name] != digest:
                 return _changed(name)
         for name, version in stamp["packages"].items():
             if self._imports.version(name) != version:
                 return f"changed package: {name}"
         for name, then in stamp["imports"].items():
-            now = self._imports.home(name)
+            now = self._imports.place(name)
             if then != now and (now != INSTALLED or then != self._loose_module(name)):
                 return f"changed import: {name} is now {now or 'missing'}"
         return None

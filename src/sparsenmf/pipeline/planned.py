@@ -30,8 +30,9 @@ class PlannedRun(Run):
             dict.fromkeys(s for paper in self.papers.values() for s in paper.solvers)
         )
         self.absent_papers = [name for name in papers if name not in self.papers]
-        if not self.papers:
-            raise InputError("These settings leave nothing to run. List a solver and a setting.")
+        entered = {name for each in self.experiments.values() for name in each.solvers}
+        if not (self.settings["solvers"] and entered >= {*self.settings["solvers"]}):
+            self.check_papers_have_solvers()  # else only a paper's target needs to
         self._check_overridden_options()
         self._note_device()
         self._add_variants()
@@ -39,6 +40,15 @@ class PlannedRun(Run):
     @property
     def is_demo(self) -> bool:
         return any(paper.edition == "demo" for paper in self.papers.values())
+
+    def check_papers_have_solvers(self) -> None:
+        listed = {name: self.settings[name]["solvers"] for name in self.settings["papers"]}
+        for name in self.settings["solvers"] or []:
+            if not any(name in solvers for solvers in listed.values()):
+                places = " or ".join(f"{paper}.solvers" for paper in listed)
+                raise InputError(f"The solver {name!r} is not in this run. Add it to {places}.")
+        if not self.papers:
+            raise InputError("These settings leave nothing to run. List a solver and a setting.")
 
     def _check_overridden_options(self) -> None:
         for name in self.solvers:

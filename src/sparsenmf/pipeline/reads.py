@@ -4,6 +4,7 @@ Installed packages count by their versions, and caches and system files not at a
 """
 
 import hashlib
+import json
 import os
 import site
 import sys
@@ -12,8 +13,9 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import SourceFileLoader, all_suffixes
 from pathlib import Path
+from tempfile import TemporaryFile
 from types import CodeType
 from typing import Any
 
@@ -22,10 +24,12 @@ from sparsenmf.pipeline.stamps import SOURCE, file_digest, file_status
 _CHECKOUT = SOURCE.parent
 _SYSTEM = ("/etc", "/lib", "/lib64", "/proc", "/sys", "/Library", "/System", "/var/cache")
 _PREFIXES = ("/usr", "/usr/local", sys.prefix, sys.base_prefix)
-_CACHES = ("~/.cache", "~/.cupy", "~/Library/Caches")
-_CACHE_VARIABLES = ("CUPY_CACHE_DIR", "NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "XDG_CACHE_HOME")
+_CACHES = ("~/.cache", "~/.cupy", "~/.matplotlib", "~/Library/Caches")
+_CACHE_VARIABLES = ("CUPY_CACHE_DIR", "MPLCONFIGDIR", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 _METADATA_FOLDERS = (".dist-info", ".egg-info")
+_NEW_PROGRAM = ("subprocess.Popen", "os.system", "os.posix_spawn")  # audit events
+_CLOCK_TICK_NS = 10**7  # a file's date can lag the clock by this much
 
 _listening: list["Reads"] = []
 _get_cached_code = SourceFileLoader.get_code
@@ -101,7 +105,8 @@ class Reads:
     """Within its `with` block, notes each followed file and each top-level name imported."""
 
     def __init__(self) -> None:
-        self._started_ns = time.time_ns()
+        self._process = os.getpid()
+        self._program_started_ns: int | None = None
         self._first_path = list(sys.path)
         self._left_out: dict[Path, bool] = {}
         self._modules: dict[Path, str] = {}  # the digest of the very bytes that were compiled
@@ -111,6 +116,7 @@ class Reads:
 
     def __enter__(self) -> "Reads":
         _install_hooks()
+        self._from_workers = TemporaryFile("ab+", buffering=0)  # forked processes report here
         _listening.append(self)
         sys.meta_path.insert(0, self)
         return self
@@ -118,6 +124,8 @@ class Reads:
     def __exit__(self, *_: object) -> None:
         sys.meta_path.remove(self)
         _listening.remove(self)
+        self._hear_workers()
+        self._from_workers.close()
 
     def leave_out(self, paths: Iterable[str | Path]) -> None:
         self._left_out |= {Path(os.path.realpath(path)): False for path in paths}
@@ -131,42 +139,74 @@ class Reads:
 
     def digests(self) -> dict[str, str]:
         """Each file that was read, by its place name, without those of the job's own making."""
+        self._hear_workers()
         digests = {}
         for path, (digest, status) in list(self._opened.items()):
-            now = file_status(path)
-            was_scratch = status and not now and status[2] >= self._started_ns
-            if now == status:
+            if file_status(path) == status:
                 digests[path] = digest
-            elif not (was_scratch or path in self._written):
+            elif path not in self._written:
                 digests[path] = "edited while in use"
         modules = {path: its for path, its in self._modules.items() if path not in self._written}
         return {place_name(path): digest for path, digest in (digests | modules).items()}
+
+    def written(self) -> list[str]:
+        return [place_name(path) for path in self._written if is_followed(path, self._left_out)]
 
     def imports(self) -> dict[str, bool]:
         """Each name that was looked for, and whether it was loaded."""
         return {name: name in sys.modules for name in sorted(self._sought)}
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+    def find_spec(self, name: str, path: Iterable[str] | None = None, target: Any = None) -> None:
         """As the first finder, this sees every import and leaves it to the others."""
-        if path is None and self in _listening:
+        if self not in _listening:
+            return
+        if path is None:
             self._sought.add(name)
             # The ledger knows the path that a job starts with, but not what the job adds to it.
-            for folder in (each for each in sys.path if each not in self._first_path):
-                self.note(Path(folder, f"{name}.py"))
-                self.note(Path(folder, name, "__init__.py"))
+            path = (folder for folder in sys.path if folder not in self._first_path)
+        # A file that appears under one of these names would be found next time.
+        stem = name.rpartition(".")[2]
+        for folder in filter(is_followed, path):
+            for ending in ("/__init__.py", *all_suffixes()):
+                self.note(Path(folder, stem + ending))
 
     def note(self, path: Path, flags: int = os.O_RDONLY) -> None:
         path, access = path.absolute(), flags & os.O_ACCMODE
         is_new = path not in self._opened and path not in self._written
-        if access != os.O_RDONLY:
-            self._written.add(path)
         reads_old_content = access != os.O_WRONLY and not flags & os.O_TRUNC
         if is_new and reads_old_content and is_followed(path, self._left_out):
-            status = file_status(path)
-            if not status or path.is_file():  # no folder, pipe or device
-                self._opened[path] = "", status  # so that reading it for its digest is not new
-                with suppress(OSError):
-                    self._opened[path] = file_digest(path), status
+            self._note_content(path)
+        if access != os.O_RDONLY:
+            self._written.add(path)
+            self._tell_parent(path, None)
+
+    def note_program(self) -> None:
+        self._program_started_ns = self._program_started_ns or time.time_ns() - _CLOCK_TICK_NS
+
+    def _note_content(self, path: Path) -> None:
+        status = file_status(path)
+        if status and not path.is_file():
+            return  # a folder, pipe or device
+        if status and self._program_started_ns and status[2] >= self._program_started_ns:
+            self._written.add(path)  # by a program that the job ran
+            return
+        self._opened[path] = "", status  # so that reading it for its digest is not new
+        with suppress(OSError):
+            self._opened[path] = file_digest(path), status
+        self._tell_parent(path, self._opened[path])
+
+    def _tell_parent(self, path: Path, content: tuple | None) -> None:
+        if os.getpid() != self._process:
+            self._from_workers.write(json.dumps([str(path), content]).encode() + b"\n")
+
+    def _hear_workers(self) -> None:
+        if not self._from_workers.closed:
+            self._from_workers.seek(0)
+            for path, content in map(json.loads, self._from_workers.read().splitlines()):
+                if content is None:
+                    self._written.add(Path(path))
+                elif Path(path) not in self._written:
+                    self._opened.setdefault(Path(path), tuple(content))
 
     def note_module(self, path: Path, source: bytes) -> None:
         self._modules[path.absolute()] = hashlib.sha256(source).hexdigest()
@@ -183,6 +223,11 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     elif event == "ctypes.dlopen" and os.sep in str(arguments[0]):
         path, flags = arguments[0], os.O_RDONLY
     else:
+        for reads in _listening:
+            if event in _NEW_PROGRAM:
+                reads.note_program()
+            elif event in ("tempfile.mkdtemp", "tempfile.mkstemp"):
+                reads.leave_out(arguments[:1])
         return
     if isinstance(path, str | bytes | os.PathLike):
         for reads in _listening:

@@ -42,7 +42,7 @@ class Run:
         self.methods.check_names([*(settings["solvers"] or []), *settings["options"]])
         self.base = Setup(f"results/{settings['run']}", settings, self.methods)
         self.out = self._output_folder(len(settings["papers"]) < len(papers))
-        self._check_papers()
+        self._check_editions()
 
     def validate(self, config: Settings) -> Settings:
         return validate(config, self._schema)
@@ -57,12 +57,8 @@ class Run:
             name = hashlib.sha256(json.dumps(narrowed).encode()).hexdigest()[:16]
         return f"{self.base.tree}/only/{name}" if name else self.base.tree
 
-    def _check_papers(self) -> None:
+    def _check_editions(self) -> None:
         listed = {name: self.settings[name] for name in self.settings["papers"]}
-        for name in self.settings["solvers"] or []:
-            if not any(name in section["solvers"] for section in listed.values()):
-                places = " or ".join(f"{paper}.solvers" for paper in listed)
-                raise InputError(f"The solver {name!r} is not in this run. Add it to {places}.")
         is_mixed = len({section["edition"] == "demo" for section in listed.values()}) > 1
         if is_mixed and self.settings["run"].lower() not in _RUNS_OF_ALL_PAPERS:
             raise InputError(

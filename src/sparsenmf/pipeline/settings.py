@@ -55,9 +55,10 @@ def _check_is_text(name: Any, what: str) -> None:
     """The spelling of a name that was read as anything else is lost: 1.10 arrives as 1.1."""
     if isinstance(name, int | float | date):
         kinds = {bool: "the truth value", int: "the number", float: "the number"}
+        fix = "Choose another" if isinstance(name, bool) else "Begin it with a letter"
         raise InputError(
             f"{what} was read as {kinds.get(type(name), 'the date')} {name}, which may not be what "
-            "you typed. Begin it with a letter, or quote it in a config file."
+            f"you typed. {fix}, or quote it in a config file."
         )
 
 
@@ -76,7 +77,8 @@ def _typed(value: Any, schema: dict, root: dict, place: str) -> Any:
     if isinstance(value, dict):
         known, others = schema.get("properties", {}), schema.get("additionalProperties", {})
         for key in value:
-            _check_is_text(key, f"A name under {place}" if place else "A setting's name")
+            if "additionalProperties" in schema:  # else it is a solver's own value
+                _check_is_text(key, f"A name under {place}" if place else "A setting's name")
             if key not in known and others is False:
                 raise unknown_name(f"{place} setting".strip(), key, known)
         return {

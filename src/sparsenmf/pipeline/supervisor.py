@@ -16,7 +16,10 @@ from sparsenmf.pipeline.planned import PlannedRun
 class Supervisor:
     def __init__(self, gate: Gate, run: PlannedRun) -> None:
         self._gate, self._run, self._console = gate, run, gate.console
-        self._started, self._is_from_nothing = time.monotonic(), not Path(run.base.tree).exists()
+        self._started, self._is_from_nothing = (
+            time.monotonic(),
+            not Path(run.base.tree, "logs").exists(),
+        )
         self._is_from_nothing &= not gate.is_module  # its time would hold other jobs
         gate.forgive_failures([name for name, each in run.experiments.items() if each.forgives])
 

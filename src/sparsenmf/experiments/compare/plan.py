@@ -33,14 +33,19 @@ class Plan(Experiment):
         super().__init__(name, run)
         section = self.settings
         self.out = f"{self.base.tree}/{name}"
-        self.candidates: list[str] = section["candidates"]
-        self.solvers = list(dict.fromkeys([*self.candidates, *section["solvers"]]))
-        run.methods.check_names([*self.solvers, *section["tune"]])
-        run.candidates += self.candidates
+        self._listed = list(dict.fromkeys([*section["candidates"], *section["solvers"]]))
+        run.methods.check_names([*self._listed, *section["tune"]])
+        run.candidates += section["candidates"]
+        # A narrowed contest shares its jobs with the whole one, but has summaries of its own.
+        narrowed = run.settings["solvers"]
+        self.summaries = f"{run.out}/{name}" if narrowed else self.out
+        self.summary_logs = f"{run.out if narrowed else self.base.tree}/logs/{name}"
+        self.solvers = [solver for solver in self._listed if not narrowed or solver in narrowed]
+        self.candidates = [solver for solver in section["candidates"] if solver in self.solvers]
         self.datasets = entries(section["datasets"], section["budget"]["seconds"])
         self.tuned = [solver for solver in self.solvers if solver in section["tune"]]
-        self.table_files = [f"{self.out}/{name}.tsv" for name in _TABLES] + [
-            f"{self.out}/latex/{name}.tex"
+        self.table_files = [f"{self.summaries}/{name}.tsv" for name in _TABLES] + [
+            f"{self.summaries}/latex/{name}.tex"
             for name in (
                 *("leaderboard", "ranking"),
                 *(f"set_{name}" for name in self.datasets),
@@ -49,7 +54,9 @@ class Plan(Experiment):
         ]
         figures = [f"{kind}_{name}" for kind in ("cost", "atoms") for name in self.datasets]
         figures += ["profile", *(f"tune_{solver}" for solver in self.tuned)]
-        self.figure_files = [f"{self.out}/figures/{n}.{end}" for n in figures for end in _FORMATS]
+        self.figure_files = [
+            f"{self.summaries}/figures/{n}.{end}" for n in figures for end in _FORMATS
+        ]
         self.forms: dict[str, Form] = {}
         self._broken: dict[str, str] = {}  # why a solver's file does not load
 
@@ -58,15 +65,18 @@ class Plan(Experiment):
         if self.forms:
             return
         section = self.settings
-        if self.run.settings["solvers"]:
-            raise InputError("`solvers` narrows the papers only. List them in compare.solvers.")
+        for name in self.run.settings["solvers"] or []:
+            if name not in self.solvers:
+                raise InputError(
+                    f"The solver {name!r} is not in the contest. Add it to compare.solvers."
+                )
         if not self.solvers:
             raise InputError("compare.solvers is empty. List the solvers to compare.")
         if all(section["budget"].values()):
             raise InputError("compare.budget has both seconds and iterations. Keep one.")
         for metric in [*metric_names(), *section["metrics"], self.tune_by]:
             find_metric(metric)
-        if idle := [solver for solver in section["tune"] if solver not in self.solvers]:
+        if idle := [solver for solver in section["tune"] if solver not in self._listed]:
             raise InputError(f"compare.tune has a grid for {idle[0]}. Add it to compare.solvers.")
         for name in self.solvers:
             try:
