@@ -46,7 +46,7 @@ def test_a_solver_as_a_rule(done):
     runs = done.table("measurements/digits_runs.tsv").set_index(["solver", "run"])
     np.testing.assert_allclose(runs.loc["r_nmf", "cost"], runs.loc["multiplicative", "cost"], 1e-3)
     data = load_arrays(done.results / "piano/matrix.npz")["data"]
-    expected = factorize(data, 16, inner=20, outer=1, normalize=False).dictionary
+    expected = factorize(data, 16, "multiplicative", inner=20, outer=1, normalize=False).dictionary
     learnt = load_arrays(done.results / "piano/r_nmf/joint-16/seed-0/factors.npz")["dictionary"]
     np.testing.assert_allclose(learnt, expected, atol=1e-2 * expected.max())
 
