@@ -19,7 +19,7 @@ from sparsenmf.objectives.penalties import penalties_of
 from sparsenmf.solvers import find_solver
 
 _FREE_ITERATIONS = 10  # before an L1 penalty applies
-_SQUARES_AN_ITERATION, _MOST_SQUARES, _LIFT = 5, 200, 0.003
+_MOST_SQUARES, _LIFT = 200, 0.003
 
 # The atoms and the rows of the activations are contiguous. The descent knows their units.
 Beginning = tuple[Descent, np.ndarray, np.ndarray]
@@ -92,8 +92,7 @@ def _least_squares_start(problem: Problem, rank: int, seed: int | None, stop: St
     hals = find_solver("hals")
     descent = Descent(Problem(scaled, None, 1.0, device=problem.device), hals, hals.options)
     atoms, activations = random_start(scaled, rank, seed)
-    count = min(_SQUARES_AN_ITERATION * (stop.iterations or 1), _MOST_SQUARES)
-    descent.run(atoms, activations, stop._replace(iterations=count))
+    descent.run(atoms, activations, stop._replace(iterations=_MOST_SQUARES))
     atoms *= rows[:, None]
     activations *= columns
     normalize_atoms(atoms, activations)

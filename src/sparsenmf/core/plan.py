@@ -58,7 +58,7 @@ class Plan:
     stop: Stop
     warns_if_cut_short: bool = False
     searches: bool = False
-    # A random start under KL is first fitted by least squares.
+    # A random start under KL is first fitted by least squares, which no count would cover.
     starts_from_squares: bool = False
 
     @property
@@ -100,13 +100,14 @@ def plan_for(request: Request) -> Plan:
     # The piano paper's two labelled methods are defined by their counts.
     if method.converges and is_open and stop.tolerance and not method.labelled:
         stop, options[name] = stop._replace(iterations=MOST_ITERATIONS), None
+    is_kl = is_general and method.cost_under(options) == "kl"
     return Plan(
         method,
         options,
         stop,
         warns_if_cut_short=tolerance is not None or not is_counted,
         searches=is_general and request.search and request.has_named_start and stop.tolerance > 0,
-        starts_from_squares=method.name == "beta" and options["beta"] == 1 and tolerance is None,
+        starts_from_squares=is_kl and is_open and tolerance is None,
     )
 
 
