@@ -57,3 +57,14 @@ def test_a_sparse_fit_allocates_little_beside_its_factors(beta, layout):
     finally:
         tracemalloc.stop()
     assert peak < 2.5 * (data.data.nbytes + data.indices.nbytes)
+
+
+def test_a_fit_does_not_depend_on_where_its_arrays_were_allocated():
+    rng, (data, *start) = np.random.default_rng(0), problem(64, 200, 16)
+    clutter, results = [], set()
+    for _ in range(200):
+        clutter += [np.empty(size, np.float32) for size in rng.integers(1, 200, 30)]
+        clutter = [each for each in clutter if rng.random() < 0.9]
+        fit = factorize(data, 16, beta=1, start=start, iterations=3, tolerance=0)
+        results.add(fit.dictionary.tobytes())
+    assert len(results) == 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparsenmf.backends.cpu.jit import kernel
-from sparsenmf.backends.cpu.vector_math import exponential, logarithm
+from sparsenmf.backends.cpu.vector_math import buffer_apart, exponential, logarithm
 from sparsenmf.objectives.bound import Array
 from sparsenmf.objectives.maths import ONE, ZERO
 
@@ -38,7 +38,7 @@ def multiply(
     Zeros stay zero.
     """
     width = rows.shape[1]
-    ratios = np.empty(width, np.float32)
+    ratios = buffer_apart(width)
     for n in range(len(rows)):
         below, total, count = n if len(denominators) > 1 else 0, ZERO, ZERO
         for k in range(width):

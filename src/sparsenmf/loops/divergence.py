@@ -9,7 +9,12 @@ import numpy as np
 
 from sparsenmf.backends.base import Backend, Terms
 from sparsenmf.backends.cpu.jit import kernel
-from sparsenmf.backends.cpu.vector_math import exponential, logarithm, two_thirds_power
+from sparsenmf.backends.cpu.vector_math import (
+    buffer_apart,
+    exponential,
+    logarithm,
+    two_thirds_power,
+)
 from sparsenmf.backends.cuda.arrays import Array, contiguous
 from sparsenmf.backends.matrices import RELATIVE_FLOOR
 from sparsenmf.loops.scaling import normalize_atoms
@@ -109,7 +114,7 @@ def scale_factor(
 ) -> None:
     """Update a factor's columns from ``first`` on. ``below`` may be one column for all."""
     width = above.shape[1]
-    ratios = np.empty(width, np.float32)
+    ratios = buffer_apart(width)
     for k in range(factor.shape[0]):
         row = factor[k, first:]
         if below.shape[1] > 1:

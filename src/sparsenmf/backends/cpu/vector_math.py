@@ -7,6 +7,7 @@ from sparsenmf.objectives.maths import ONE, TWO, ZERO
 
 _BITS_OF_ROOT_HALF = 0x3F3504F3
 _INVERSE_CUBE_ROOT_GUESS = 0x54A2FA8C
+_MARGIN = 128
 _THIRD = np.float32(1 / 3)
 
 
@@ -64,6 +65,16 @@ def two_thirds_power(value: np.float32) -> np.float32:
     for _ in range(3):
         root += root * _THIRD * (ONE - value * root * root * root)
     return value * root
+
+
+@kernel
+def buffer_apart(size: int) -> np.ndarray:
+    """A buffer with no other array close by.
+
+    A compiled loop falls back to scalar code when its arrays lie close, and that rounds a division
+    differently. A result would then depend on where the allocator had put them.
+    """
+    return np.empty(size + 2 * _MARGIN, np.float32)[_MARGIN : _MARGIN + size]
 
 
 @kernel
