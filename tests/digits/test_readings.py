@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import spearmanr
-from support import plain_digits
 from support.checkout import Checkout, planned_run
 from support.made_up import KEYS, PUBLISHED, ROOT, digit_runs, true_values
 from support.reporting import paper
 
+from benchmarks.plain import digits as plain_digits
 from sparsenmf import InputError
 from sparsenmf.experiments.digits import draws, external, solving
 from sparsenmf.experiments.digits.cells import Cell
