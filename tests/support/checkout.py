@@ -129,7 +129,8 @@ class Checkout:
         (self.root / "run").write_text('#!/bin/sh\nexec "$PYTHON" -m "$@"\n')
         (self.root / "run").chmod(0o755)
         shutil.copy(REPOSITORY / "pyproject.toml", self.root)
-        shutil.copytree(REPOSITORY / "tests", self.root / "tests")
+        for folder in ("tests", "benchmarks"):  # the tests take their oracles from the latter
+            shutil.copytree(REPOSITORY / folder, self.root / folder)
         environment = {**os.environ, "PYTHON": sys.executable, "PYTHONPATH": str(self.root / "src")}
         ran = subprocess.run(
             ["bash", "-e", "-c", steps],
