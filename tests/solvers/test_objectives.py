@@ -94,6 +94,15 @@ def test_a_new_penalty_is_one_file(add_file, beta, form):
     assert abs(slopes * a).sum() < 0.02 * rest
 
 
+@pytest.mark.parametrize("beta", [1, 2])
+def test_an_encoding_takes_a_new_penalty(add_file, beta):
+    add_file(penalties, "overlap", OVERLAP)
+    a = START[0] ** 4
+    x = factorize(DATA, 3, dictionary=a, beta=beta, activation_overlap=0.1).activations
+    slopes = a.T @ ((a @ x - DATA) * (a @ x) ** (beta - 2)) + 0.1 * (x.sum(axis=0) - x)
+    assert slopes.min() > -1e-3 and abs(slopes[x > 0]).max() < 1e-3
+
+
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_a_new_cost_is_one_file(add_file, device):
     from sparsenmf.backends.cuda.arrays import to_host

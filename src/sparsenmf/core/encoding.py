@@ -13,13 +13,14 @@ from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
 from sparsenmf.core.devices import check_device
 from sparsenmf.core.problem import Problem
 from sparsenmf.errors import InputError
-from sparsenmf.objectives.costs import find_cost
+from sparsenmf.objectives.costs import beta_name, find_cost
 from sparsenmf.objectives.penalties import Penalty, penalties_of, penalty_options
 from sparsenmf.objectives.weights import Weights
 from sparsenmf.solvers import Solver
 
 _BLOCK_SAMPLES, _LISTED_SAMPLES, _GPU_BLOCK_CELLS = 384, 128, 2**24
 _MOST_ROUNDS = 100
+_UPDATES = 100  # for a solver with no count
 _LEAST_VALUE = 1e-9  # of a sample's mean; it stands in for a zero where beta is below 1
 _INDEPENDENT = 1e-9  # the least eigenvalue of the cosines of atoms that leave one encoding
 _SPARSE_SAMPLES = 3  # the constraint that gives each sample's activations a set sparseness
@@ -102,7 +103,10 @@ class _Coder:
         self.method, self.options = method, options
         self.cost = method.cost_under(options)
         is_counted = method.cost != "beta" and options.get("iterations") is not None
-        self.converges = not method.encode and (bool(problem.weights) or not is_counted)
+        # The Newton steps know the beta-divergences and Hellinger. Another cost gets updates.
+        is_known = self.cost in ("hellinger", beta_name(find_cost(self.cost).degree))
+        wants_minimum = bool(problem.weights) or not is_counted
+        self.converges = is_known and wants_minimum and not method.encode
 
     @cached_property
     def single_atoms(self) -> np.ndarray:
@@ -242,7 +246,7 @@ class _Coder:
             # The Newton steps that follow bring in the penalties.
             beta_updates.encode(backend, cost, *factors)
         else:
-            iterations = self.options["iterations"]
+            iterations = self.options.get("iterations") or _UPDATES
             divergence.encode(backend, cost, *factors, iterations)
         return to_host(codes) * scale / self.sums
 
