@@ -43,7 +43,8 @@ from sparsenmf.pipeline.targets import DATA
 
 JOB_COMMAND = "sparsenmf-job"
 # Fields of a command that a stamp has in another form, or that do not change the result.
-_JOB_FIELDS = ("input", "output", "params", "wildcards", "log", "threads", "resources", "jobid")
+_JOB_FIELDS = {"input", "output", "params", "wildcards", "log", "threads", "resources"}
+_JOB_FIELDS |= {"jobid", "name", "rule", "rulename", "bench_iteration"}
 # What Snakemake concludes from its own records.
 _FROM_RECORDS = {
     *("code_changed", "input_changed", "params_changed", "software_stack_changed"),
@@ -521,12 +522,16 @@ def _recipe(job: Any, options: Mapping[str, Any]) -> Recipe:
     return Recipe(json.loads(text), inputs, _lasting(job.output), key, names.get("checksum"))
 
 
-def _surroundings(job: Any) -> dict[str, str]:
+def _surroundings(job: Any) -> dict[str, Any]:
     """What else shapes another program's job: its software, and the globals in its command."""
     fields = (field for _, field, *_ in Formatter().parse(job.rule.shellcmd or "") if field)
     others = (field for field in fields if re.split(r"\W", field)[0] not in _JOB_FIELDS)
     software = {"software": job.dag.workflow.persistence._software_stack_hash(job)}
-    return software | {field: job.format_wildcards(f"{{{field}}}") for field in others}
+    values = {}
+    for field in others:
+        with suppress(LookupError, AttributeError):  # Snakemake names it when the job starts
+            values[field] = Formatter().get_field(field, (), job.rule.module_globals)[0]
+    return software | values
 
 
 def _uses_runner(job: Any) -> bool:
