@@ -59,9 +59,9 @@ def test_tuning_chooses_the_best_point_on_other_seeds(played):
     folder = played.out / "hals/demo_spectra/rank-3"
     assert {path.name for path in folder.glob("grid-*/*")} == {"seeds-1000-1001"}
     options = played.contest.choices[SPECTRA, "hals"]["options"]
-    expected = factorize(demo_spectra().matrix, 3, "hals", 4, **options).dictionary
+    expected = factorize(demo_spectra().matrix, 3, "hals", 4, tolerance=0, **options).dictionary
     stored = load_arrays(folder / "tuned/seeds-0-4/factors.npz")["dictionary"]
-    np.testing.assert_allclose(stored[4], expected, atol=1e-4)
+    np.testing.assert_allclose(stored[4] / stored[4].sum(axis=0), expected, atol=1e-4)
 
 
 def test_the_answer_the_ranking_and_the_profile_agree(played):
