@@ -1,0 +1,159 @@
+"""The same passes as Dask tasks, on whatever scheduler is active.
+
+Every task is a pure function of others, so Dask can make again what a lost worker held. The groups
+and the order of the sums follow from the chunks alone, so the workers change no result.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import pairwise
+from operator import add, getitem
+from typing import Any
+
+import dask
+import dask.array
+import numpy as np
+import scipy.sparse
+
+from sparsenmf.backends.cpu.blocks import using_threads
+from sparsenmf.backends.matrices import Matrix, is_sparse
+from sparsenmf.backends.streamed.backend import Codes, Stream, Work
+from sparsenmf.backends.streamed.sources import Source
+
+_FAN_IN = 8  # results that one task adds up
+_LARGEST_BLOCK = 2**28  # cells
+
+
+class Chunked(Source):
+    """A Dask array of NumPy or SciPy chunks. Its blocks are its own, less the empty ones."""
+
+    is_in_dask = True
+
+    def __init__(self, array: Any, by_rows: bool) -> None:
+        if math.isnan(array.size):  # as after a mask
+            array = array.copy().compute_chunk_sizes()
+        super().__init__(array.shape, array.dtype, by_rows)
+        self._array, self.is_sparse = array, is_sparse(dask.array.utils.meta_from_array(array))
+
+    @cached_property
+    def pieces(self) -> list[list[Any]]:
+        """The chunks of each block."""
+        grid, sizes = self._array.to_delayed(), self._array.chunks[not self.by_rows]
+        blocks = zip(grid if self.by_rows else grid.T, sizes, strict=True)
+        return [list(chunks) for chunks, size in blocks if size]
+
+    def has_more_than(self, cells: float) -> bool:
+        if not (self.is_sparse and super().has_more_than(cells)):
+            return super().has_more_than(cells)
+        found = 0
+        for wave in _waves(len(self.pieces)):
+            chunks = (chunk for block in wave for chunk in self.pieces[block])
+            if (found := found + sum(dask.compute(*(chunk.size for chunk in chunks)))) > cells:
+                return True
+        return False
+
+    def edges(self, cells: int) -> list[int]:
+        return np.unique(np.cumsum([0, *self._array.chunks[not self.by_rows]])).tolist()
+
+    def read(self, samples: slice) -> Matrix:
+        edges = pairwise(self.edges(0))
+        wanted = [
+            (chunks, slice(max(samples.start - first, 0), samples.stop - first))
+            for chunks, (first, end) in zip(self.pieces, edges, strict=True)
+            if first < samples.stop and samples.start < end
+        ]
+        parts = dask.compute(*(dask.delayed(_cut)(self.by_rows, *each) for each in wanted))
+        return scipy.sparse.hstack(parts) if any(map(is_sparse, parts)) else np.hstack(parts)
+
+    def slowness(self, edges: list[int]) -> str | None:
+        longest, axis = max(np.diff(edges)), int(not self.by_rows)
+        fix = f"Use data.rechunk({{{axis}: 'auto', {1 - axis}: -1}}), or store it in such chunks."
+        if not self.is_sparse and longest * self.shape[0] > _LARGEST_BLOCK:
+            return f"A worker must hold all features of {longest:,} samples at once. {fix}"
+        if len(self.pieces[0]) > 1:
+            return f"The features of a sample lie in several chunks, which must travel. {fix}"
+        return None
+
+
+class DaskStream(Stream):
+    """Workers open any other source themselves, so it must pickle."""
+
+    def __init__(self, source: Source, block_cells: int) -> None:
+        super().__init__(source, block_cells)
+        self._reader = None if isinstance(source, Chunked) else _shared(source)
+
+    def rounds(self, most: int) -> list[Sequence[int]]:
+        """Few, since workers wait for each other after each."""
+        return super().rounds(min(most, round(len(self.blocks) ** (1 / 3))))
+
+    def waves(self) -> Iterator[Sequence[int]]:
+        return _waves(len(self.blocks))
+
+    def zeros(self, rank: int, dtype: Any = np.float32) -> Codes:
+        return [dask.delayed(np.zeros)((rank, size), dtype) for size in np.diff(self.edges)]
+
+    def joined(self, codes: Codes, rank: int, dtype: Any = np.float32) -> Any:
+        sized = zip(codes, np.diff(self.edges).tolist(), strict=True)
+        parts = [dask.array.from_delayed(part, (rank, size), dtype) for part, size in sized]
+        return dask.array.concatenate(parts, axis=1)
+
+    def visit(self, work: Work, blocks: Sequence[int], codes: Codes = None) -> Any:
+        shared = _shared(work)
+        pairs = [self._task(shared, block, codes and codes[block]) for block in blocks]
+        results = [dask.delayed(getitem)(pair, 0) for pair in pairs]
+        while len(results) > 1:
+            runs = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
+            results = [dask.delayed(reduce)(add, run) for run in runs]
+        new = [dask.delayed(getitem)(pair, 1) for pair in pairs] if codes else []
+        with warnings.catch_warnings():
+            # Scattered atoms, which it advises, could not be made again after a worker's death.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            total, *new = dask.persist(results[0], *new)
+        for block, part in zip(blocks, new, strict=False):
+            codes[block] = part
+        found = total.compute()
+        self.watch(self.samples_in(blocks))
+        return found
+
+    def _task(self, work: Any, block: int, codes: Any) -> Any:
+        first, end = self.edges[block : block + 2]
+        if isinstance(self.source, Chunked):
+            chunks = self.source.pieces[block]
+            return dask.delayed(_on_chunks)(work, self.source.by_rows, chunks, first, codes)
+        return dask.delayed(_on_file)(work, self._reader, first, end, codes)
+
+
+def _shared(value: Any) -> Any:
+    """One task's result, so that it goes once to each worker. Dask does not look inside it."""
+    return dask.delayed(partial(getitem, [value], 0), name=None, pure=False, traverse=False)()
+
+
+def _on_chunks(work: Work, by_rows: bool, chunks: list[Matrix], first: int, codes: Any) -> Any:
+    with using_threads(1):
+        return work(_block(by_rows, chunks), first, codes)
+
+
+def _on_file(work: Work, source: Source, first: int, end: int, codes: Any) -> Any:
+    with using_threads(1):
+        return work(source.read(slice(first, end)), first, codes)
+
+
+def _block(by_rows: bool, chunks: list[Matrix]) -> Matrix:
+    parts = [chunk.T if by_rows else chunk for chunk in chunks]
+    if len(parts) == 1:
+        return parts[0]
+    return scipy.sparse.vstack(parts) if any(map(is_sparse, parts)) else np.vstack(parts)
+
+
+def _cut(by_rows: bool, chunks: list[Matrix], samples: slice) -> Matrix:
+    block = _block(by_rows, chunks)
+    return (block.tocsc() if is_sparse(block) else block)[:, samples]
+
+
+def _waves(count: int) -> Iterator[Sequence[int]]:
+    """Each as large as all before it, in a fixed shuffle, so that those say what to expect."""
+    order, first = np.random.default_rng(0).permutation(count).tolist(), 0
+    while first < count:
+        yield sorted(order[first : (first := max(2 * first, 2))])
