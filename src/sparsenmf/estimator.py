@@ -18,11 +18,11 @@ from sparsenmf.backends.cuda.arrays import beside, to_host
 from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.backends.sparse.layout import check_size
 from sparsenmf.core import advice, scikit_learn_terms
-from sparsenmf.core.checks import checked_count, checked_matrix, checked_rank
+from sparsenmf.core.checks import checked_array, checked_count, checked_matrix, checked_rank
 from sparsenmf.core.devices import checked_device, watching_beside
 from sparsenmf.core.encoding import encode_problem
 from sparsenmf.core.fitting import fit
-from sparsenmf.core.frames import aligned_weights, in_order_of, names_of
+from sparsenmf.core.frames import aligned_weights, in_order_of, is_annotated, matrix_of, names_of
 from sparsenmf.core.plan import (
     Plan,
     encoding_options,
@@ -30,6 +30,8 @@ from sparsenmf.core.plan import (
     refuse_hidden_options,
     refuse_piano_solver,
 )
+from sparsenmf.core.preparing import described, prepared
+from sparsenmf.core.preprocessing import Preprocessing
 from sparsenmf.core.problem import Problem, checked_problem, checked_weights
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
@@ -73,8 +75,12 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Has no effect: it changes scikit-learn's path, and not the objective.
     device : {"cpu", "cuda"}
         "cuda" runs on an NVIDIA GPU, with the extra ``cuda``. CuPy input gives CuPy results.
-    dictionary : array, n_components x n_features, optional
-        Atoms to use as they are; ``fit`` then learns nothing. Named columns are matched to X's.
+    dictionary : array, atoms x n_features, optional
+        Atoms to use as they are. If ``n_components`` is larger, they come first and ``fit`` learns
+        the rest. Named columns are matched to X's.
+    preprocess : {"tfidf", "log", "cells"}, optional
+        As in ``factorize``. ``fit`` learns it and ``transform`` applies it. The components, the
+        errors and ``inverse_transform`` describe the preprocessed data.
     tol : float, optional
         As ``tolerance`` in ``factorize``: a share of the current cost, below 1.
     search : bool
@@ -100,8 +106,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The Frobenius norm of ``X - transform(X) @ components_`` on the training data. Given
         ``beta_loss``, the root of twice that divergence, as in scikit-learn.
     restart_costs_, stability_ : array or None
-        With ``n_init``, each fit's last cost, and each atom's mean cosine with its partners in
-        the other fits.
+        With ``n_init``, each fit's last cost, and how alike each atom comes out of two halves of
+        the samples.
+    factorization_ : Factorization
+        The fit to the training samples, for ``top_features``, ``usages``, ``clusters``,
+        ``consensus`` and ``annotate``. It holds their activations and names.
 
     Examples
     --------
@@ -109,6 +118,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     >>> NMF(4, solver="hit", iterations=10, random_state=0).fit_transform(X).shape
     (100, 4)
     """
+
+    _preprocessing: Preprocessing | None = None
 
     def __init__(
         self,
@@ -126,6 +137,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         shuffle: bool = False,
         device: Literal["cpu", "cuda"] = "cpu",
         dictionary: Any = None,
+        preprocess: Literal["tfidf", "log", "cells"] | None = None,
         tol: float | None = None,
         search: bool = True,
         callback: Callable[[int, float, np.ndarray, np.ndarray], object] | None = None,
@@ -146,6 +158,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.shuffle = shuffle
         self.device = device
         self.dictionary = dictionary
+        self.preprocess = preprocess
         self.tol = tol
         self.search = search
         self.callback = callback
@@ -196,7 +209,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any = None, W: Any = None, H: Any = None, *, weights: Any = None
     ) -> Self:
-        """Learn atoms from ``X`` (n_samples x n_features), which may be sparse or masked.
+        """Learn atoms from ``X`` (n_samples x n_features), also sparse, masked or an AnnData.
 
         ``weights`` say what each cell's cost counts for: X's shape, or one row or column.
         """
@@ -247,13 +260,17 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         problem, dtype = self._checked(X, weights, reset=True)
         request = self._request(problem, W, H)
         plan = self._plan(request)
-        if self.dictionary is None:
+        problem = prepared(problem, request)
+        self._preprocessing = problem.preprocessing
+        if self._learns():
             result = self._learn(problem, request, plan, watching_beside(X, self.callback))
             self.components_, self.costs_ = result.dictionary.T.astype(dtype), result.costs
             self.restart_costs_, self.stability_ = result.restart_costs, result.stability
             guess = result.activations
         else:
-            self.components_ = self._checked_atoms(problem, self.dictionary, "dictionary")
+            self.components_ = self._checked_atoms(
+                problem, self.dictionary, "dictionary", self._rank()
+            )
             self.costs_, self.restart_costs_, self.stability_, guess = np.empty(0), None, None, None
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_iter_ = len(self.costs_)
@@ -265,8 +282,19 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.reconstruction_err_ = math.sqrt(
             2 * max(problem.cost(cost, self.components_.T, activations), 0)
         )
+        if not self._learns():
+            factors = self.components_.T.astype(np.float32), activations.astype(np.float32)
+            result = Factorization(*factors, self.costs_, plan.solver.name, plan.options)
+            names = names_of(self.dictionary)[0]
+            result = replace(result, fixed_atoms=self.n_components_, atom_names=names)
+        self.factorization_ = described(result, problem)
         self.components_ = beside(X, self.components_)
         return beside(X, activations.T.astype(dtype, order="C"))
+
+    def _learns(self) -> bool:
+        if self.dictionary is None:
+            return True
+        return len(checked_array(self.dictionary, "dictionary")) < (self._rank() or 0)
 
     def _check_start(self, W: Any, H: Any) -> None:
         if not isinstance(self.init, str | None):
@@ -281,7 +309,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if self.init != "custom" and not (W is None and H is None):
             message = "When init!='custom', provided W or H are ignored. Set init='custom'."
             advice.warn(message, RuntimeWarning)
-        if self.dictionary is not None and (H is not None or self.n_init != 1):
+        if not self._learns() and (H is not None or self.n_init != 1):
             raise InputError("dictionary fixes the atoms, so leave out H and n_init.")
 
     def _request(self, problem: Problem, W: Any, H: Any) -> Request:
@@ -297,7 +325,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
         start: Any = self.init
         if start == "custom":
-            H = self._checked_atoms(problem, H, "H")
+            H = self._checked_atoms(problem, H, "H", self._rank())
             start = H.T, None if W is None else _checked_activations(problem, W, len(H)).T
         elif start is None:
             is_low = (self._rank() or self.n_features_in_) <= min(problem.data.shape)
@@ -306,6 +334,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         most = None if self.max_iter is None else checked_count(self.max_iter, "max_iter", 1)
+        known = None
+        if self.dictionary is not None and self._learns():
+            atoms = self._checked_atoms(problem, self.dictionary, "dictionary", None)
+            known = Factorization.of_atoms(atoms.T, None, names_of(self.dictionary)[0])
         return Request(
             solver,
             options,
@@ -314,6 +346,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             search=self.search,
             start=start,
             keeps_zeros=self.solver == "mu" and self.init == "custom",
+            dictionary=known,
+            preprocess=self.preprocess,
             seed=seed,
             restarts=checked_count(self.n_init, "n_init", 1),
         )
@@ -350,16 +384,22 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _checked(self, X: Any, weights: Any, reset: bool) -> tuple[Problem, np.dtype]:
         """The problem, with samples as columns, and the type of the results."""
-        device, names, mask = checked_device(self.device, X), names_of(X)[1], None
+        (samples, names), header, mask = names_of(X), None, None
+        if is_annotated(X):
+            X, header = matrix_of(X), X.var.iloc[:, :0].T
+        device = checked_device(self.device, X)
         X, weights = to_host(X), aligned_weights(to_host(weights), X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask
             X, mask = X.filled(0), np.ma.getmaskarray(X)
         if is_sparse(X) and X.ndim == 2:  # before a conversion that may not fit in memory
             check_size(X, "data")
             checked_rank(self._rank() or 1, X.shape[::-1], is_fixed=True)
-        X = validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite="allow-nan"
-        )
+        form = {"accept_sparse": "csr", "dtype": _FLOATS, "ensure_all_finite": "allow-nan"}
+        if header is None:
+            X = validate_data(self, X, reset=reset, **form)
+        else:
+            X = check_array(X, **form)
+            validate_data(self, header, reset=reset, skip_check_array=True)
         if self.missing == "error" and np.isnan((X.data if is_sparse(X) else X).min(initial=0)):
             raise InputError(
                 "Input X contains NaN. Fill or remove those cells, or leave them out of the fit "
@@ -369,12 +409,16 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         data = X.T if mask is None else np.ma.array(X.T, mask=mask.T)
         weights = None if weights is None else checked_weights(weights, X.shape).T
         problem = checked_problem(data, weights, self.missing, device)
-        return replace(problem, feature_names=names), X.dtype
+        if self._preprocessing and not reset:
+            problem = problem.preprocessed(self._preprocessing)
+        return replace(problem, feature_names=names, sample_names=samples), X.dtype
 
-    def _checked_atoms(self, problem: Problem, given: Any, name: str) -> np.ndarray:
+    def _checked_atoms(
+        self, problem: Problem, given: Any, name: str, rank: int | None
+    ) -> np.ndarray:
         atoms = checked_matrix(given, name)[0]
         atoms = in_order_of(problem.feature_names, atoms.T, names_of(given)[1], name).T
-        count = self._rank() or len(atoms)
+        count = rank or len(atoms)
         if atoms.shape != (count, self.n_features_in_):
             raise InputError(
                 f"{name} has shape {atoms.shape}. Give one atom a row: (n_components, n_features) "

@@ -188,7 +188,7 @@ def test_the_kernels_compile_in_float32():
         "cuda.dispatcher.get_current_device = Card\n"
         "rows = f[:, ::1]\n"
         "for kernel, types in (\n"
-        "    (kernels._least_squares, (f[:, :, ::1], int32[::1], rows, rows, int64)),\n"
+        "    (kernels._least_squares, (f[:, :, ::1], int32[::1], rows, rows, int64, int64)),\n"
         "    (kernels._newton, (rows, rows, rows, rows, int64[::1], int32[::1], f[::1], f)),\n"
         "):\n"
         "    code, _ = cuda.compile_ptx(kernel.py_func, types, fastmath=True, cc=(9, 0))\n"

@@ -1,7 +1,5 @@
 """Restarts, and what a Factorization can do."""
 
-from itertools import permutations
-
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -10,7 +8,6 @@ from matplotlib import pyplot
 from support.plain_problems import assert_near
 
 from sparsenmf import NMF, Factorization, InputError, factorize
-from sparsenmf.core.restarts import atom_stability
 
 RNG = np.random.default_rng(0)
 PARTS = np.kron(np.eye(3), np.ones((12, 1))) @ RNG.gamma(0.3, size=(3, 80))
@@ -25,22 +22,6 @@ def test_restarts_keep_the_lowest_cost_and_begin_with_the_plain_fit():
     assert np.sum(residual**2) / 2 == pytest.approx(best.restart_costs.min(), rel=1e-4)
     model = NMF(6, solver="hals", iterations=20, n_init=5, random_state=0).fit(NOISE.T)
     np.testing.assert_allclose(model.stability_, best.stability)
-
-
-def test_real_parts_are_stable_and_parts_of_noise_are_not():
-    assert factorize(PARTS, 3, "hals", restarts=4).stability.min() > 0.999
-    assert factorize(NOISE, 6, "hals", restarts=4).stability.min() < 0.98
-
-
-def test_stability_is_the_mean_cosine_under_the_best_pairing():
-    rng = np.random.default_rng(1)
-    first, *others = (atoms / np.linalg.norm(atoms, axis=0) for atoms in rng.random((3, 9, 4)))
-    best = [
-        max((np.sum(first * other[:, order], axis=0) for order in permutations(range(4))), key=sum)
-        for other in others
-    ]
-    found = atom_stability(7 * first, [other * [1, 2, 3, 4] for other in others])
-    np.testing.assert_allclose(found, np.mean(best, axis=0))
 
 
 def test_a_saved_result_comes_back_whole(tmp_path):

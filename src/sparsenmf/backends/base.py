@@ -33,6 +33,7 @@ class System(NamedTuple):
     groups: Sequence[tuple[slice, Array]]  # columns, with the Gram matrix of ``other`` for them
     slopes: Array | None  # of the penalties, in the factor's shape
     ridge: Array  # their curvature, rank x rank
+    held: int = 0  # so many first rows of the factor stay as they are
 
 
 class SampleStep(Protocol):

@@ -20,6 +20,7 @@ from sparsenmf.solvers import Solver
 _SPARSENESS = {"dictionary_sparseness": ((1, 2, 3), 2), "activation_sparseness": ((1, 3), 3)}
 _JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**11
 _MARGIN = 0.01  # of the data's norm
+_LONG_TAIL = 4  # counts peak at over this many times their mean, as pixels and ratings do not
 _EMPTY = 1e-9  # of the largest atom's part in the model
 
 
@@ -75,6 +76,27 @@ def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) 
         warn(
             "The data has zeros, whose Itakura-Saito cost is infinite, so they can ruin the fit. "
             "Add a small constant to the data, or use the solver beta with beta=0.5 or 1.",
+        )
+
+
+def warn_of_raw_counts(problem: Problem, method: Solver, options: Mapping[str, Any]) -> None:
+    """Evenly spaced cells are examined, so that the check costs next to nothing."""
+    if method.cost_under(options) != "euclidean" or problem.weights:
+        return
+    data = problem.data
+    if is_sparse(data):
+        cells = data.data[:: data.nnz // _JUDGED_CELLS + 1]
+    else:
+        cells = data[:, :: data.size // _JUDGED_CELLS + 1]
+    if (cells * problem.unit != np.rint(cells * problem.unit)).any() or not cells.any():
+        return
+    # Every float32 from 2^24 on is a whole number.
+    peak, mean = float(cells.max()), cells.sum(dtype=np.float64) / np.count_nonzero(cells)
+    if _LONG_TAIL * mean < peak < 2**24 / problem.unit:
+        warn(
+            "The data looks like raw counts, whose largest features rule a least-squares fit. "
+            "Consider preprocess='tfidf' for text, preprocess='cells' for single cells, or the KL "
+            "cost, beta=1 (--preprocess and --beta on the command line).",
         )
 
 

@@ -12,9 +12,10 @@ from sparsenmf.core.descent import Descent, penalised_factors
 from sparsenmf.core.frames import in_order_of, names_of
 from sparsenmf.core.plan import Plan, Stop
 from sparsenmf.core.problem import Problem
+from sparsenmf.core.reading import profiles
 from sparsenmf.core.starts import STARTS, Factors, flat_activations, random_start
 from sparsenmf.errors import InputError
-from sparsenmf.loops.scaling import normalize_atoms
+from sparsenmf.loops.scaling import normalize_atoms, restore_atoms
 from sparsenmf.objectives.penalties import penalties_of
 from sparsenmf.solvers import find_solver
 
@@ -33,6 +34,8 @@ def from_arrays(descent: Descent, rank: int, dictionary: Any, activations: Any) 
     atoms, peak = _checked_factor(dictionary, "dictionary", (data.shape[0], rank))
     descent = replace(descent, atom_unit=working_unit(peak))
     atoms = in_units(atoms, descent.atom_unit, "F")
+    if descent.fixed is not None:
+        atoms[:, : descent.held] = descent.fixed / descent.atom_unit
     if activations is None:
         return descent, atoms, flat_activations(data, atoms)
     activations, _ = _checked_factor(activations, "activations", (rank, data.shape[1]))
@@ -51,20 +54,28 @@ def _checked_factor(factor: Any, name: str, shape: tuple[int, int]) -> tuple[np.
 def from_name(descent: Descent, rank: int, name: str, seed: int | None, plan: Plan) -> Beginning:
     """A named start, suited to the cost, to missing cells and to penalties."""
     problem, options = descent.problem, descent.options
-    if name == "random" and plan.starts_from_squares and _is_well_filled(problem):
+    if (
+        name == "random"
+        and plan.starts_from_squares
+        and not descent.held
+        and _is_well_filled(problem)
+    ):
         atoms, activations = _least_squares_start(problem, rank, seed, plan.stop)
     else:
         atoms, activations = STARTS[name](problem.data, rank, seed)
     if problem.weights and (mean := mean_of(problem.data)):
         activations *= np.float32(problem.known_mean() / mean)
+    if descent.fixed is not None:
+        sums = atoms[:, : descent.held].sum(axis=0)
+        atoms[:, : descent.held] = profiles(descent.fixed) * sums
     if any(term.DEGREE <= 1 for penalty in penalties_of(options) for term, _ in penalty.terms):
         # Atoms that fit nothing yet are not worth their L1, and once empty they stay so.
         descent.without_penalties().run(atoms, activations, Stop(_FREE_ITERATIONS))
-    settle_scale(descent, atoms, activations)
     on_atoms, on_codes = penalised_factors(options)
     if on_atoms:
         unit = 2.0 ** (math.log2(problem.unit) // 2) if on_codes else problem.unit
         descent = replace(descent, atom_unit=unit)
+    settle_scale(descent, atoms, activations)
     return descent, atoms, activations
 
 
@@ -106,7 +117,7 @@ def settle_scale(descent: Descent, atoms: np.ndarray, activations: np.ndarray) -
     """How hard a penalty bites depends on its factor's scale.
 
     Under one penalty the other factor gets unit sums, which the solver holds. Under two, both
-    begin equally long.
+    begin equally long. Fixed atoms have the scale that they were given in.
     """
     on_atoms, on_codes = penalised_factors(descent.options)
     if on_atoms and on_codes:
@@ -119,3 +130,5 @@ def settle_scale(descent: Descent, atoms: np.ndarray, activations: np.ndarray) -
         normalize_atoms(atoms, activations)
     elif on_atoms:
         normalize_atoms(activations.T, atoms.T)
+    if descent.fixed is not None and (on_atoms or on_codes):
+        restore_atoms(atoms, activations, descent.fixed / descent.atom_unit)

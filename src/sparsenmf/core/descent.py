@@ -34,6 +34,11 @@ class Descent:
     options: dict[str, Any]  # in the user's units
     atom_unit: float = 1.0
     keeps_zeros: bool = False
+    fixed: np.ndarray | None = None  # the first atoms, in the user's units, if they are given
+
+    @property
+    def held(self) -> int:
+        return 0 if self.fixed is None else self.fixed.shape[1]
 
     @property
     def code_unit(self) -> float:
@@ -92,6 +97,7 @@ class Descent:
     ) -> Iterator[float | None]:
         method = self.solver
         options = self.working_options | ({count_option(method): count} if count else {})
+        options |= {"held": self.held} if self.held else {}
         steps: Any = method.steps(self.problem.backend, atoms, activations, options)
         if not isinstance(steps, Iterator):
             raise InputError(

@@ -66,18 +66,18 @@ def _unexplained(
     return part, costs
 
 
-def narrowed(cost: Cost, factors: Factors, rank: int) -> Factors:
+def narrowed(cost: Cost, factors: Factors, rank: int, held: int = 0) -> Factors:
     """Merge pairs of atoms, the cheapest first, until ``rank`` are left. It spoils ``factors``.
 
     A pair is cheap if one atom is weak, or if the atoms or their activations are alike. For other
-    costs than least squares, likeness is that of the factors' roots.
+    costs than least squares, likeness is that of the factors' roots. The first ``held`` stay.
     """
     rows = [factors[0].T, factors[1]]
     is_square = cost.degree == 2
     compared = rows if is_square else [np.sqrt(factor) for factor in rows]
     grams = np.array([each @ each.T for each in compared], np.float64)
-    live = np.arange(len(rows[0]))
-    while len(live) > rank:
+    live = np.arange(held, len(rows[0]))
+    while held + len(live) > rank:
         losses = _merging_losses(grams[:, live][:, :, live])
         np.fill_diagonal(losses, np.inf)
         pair = live[[*np.unravel_index(losses.argmin(), losses.shape)]]
@@ -88,6 +88,7 @@ def narrowed(cost: Cost, factors: Factors, rank: int) -> Factors:
                 shown[pair[0]] = np.sqrt(factor[pair[0]])
             gram[pair[0]] = gram[:, pair[0]] = shown @ shown[pair[0]]
         live = live[live != pair[1]]
+    live = np.r_[:held, live]
     return rows[0][live].T, rows[1][live]
 
 

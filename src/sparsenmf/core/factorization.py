@@ -27,6 +27,7 @@ def factorize(
     *,
     start: str | tuple[ArrayLike, ArrayLike] = "random",
     dictionary: ArrayLike | Factorization | None = None,
+    preprocess: str | None = None,
     tolerance: float | None = None,
     search: bool = True,
     callback: Callback | None = None,
@@ -45,6 +46,7 @@ def factorize(
         An array of any real type, a pandas table or a SciPy sparse matrix, whose largest value
         lies from 1e-30 to 1e30. It is never changed. Sparse data stays sparse, and masked cells
         are left out. float32 in Fortran order is the fastest form; others are copied to float32.
+        An ``AnnData`` gives its ``X``, whose rows are the samples.
     rank
         The number of atoms, from 1 to the longer side of the data, or more for a fixed
         dictionary. The two factors may hold 500 million cells between them.
@@ -58,9 +60,15 @@ def factorize(
         ``start=(fit.dictionary, fit.activations)``. A pair sets the atoms' scale, and gets no
         search.
     dictionary
-        Atoms (features x rank) to hold fixed. Each sample is then encoded on its own, in one
-        step with one cost, which has no l0 term. A ``Factorization`` brings the solver and
-        options that learnt it, unless others are given. Named features are matched by name.
+        Atoms (features x atoms) to hold fixed. If they are fewer than ``rank``, they come first
+        and the rest are learnt. Else each sample is encoded on its own, in one step with one
+        cost, which has no l0 term. A ``Factorization`` brings its preprocessing, and the solver
+        and options that learnt it, unless others are given. Named features are matched by name.
+    preprocess
+        ``"tfidf"`` for text: counts times ln((1 + samples) / (1 + samples with the term)) + 1,
+        then each sample at unit length. ``"cells"`` for single cells: the 2,000 most overdispersed
+        genes of those seen in 3 cells, each at unit variance, and zeros for the others. ``"log"``:
+        ln(1 + x). The factors, and a start or bare dictionary, describe the preprocessed data.
     tolerance
         By default a fit has converged once three iterations in a row each change the cost by
         under 1e-4 of it. A number, such as ``tolerance=1e-3``, stops it at the first iteration
@@ -80,7 +88,8 @@ def factorize(
     missing
         ``"ignore"`` leaves cells that hold NaN out of the fit.
     restarts
-        Fit this many times and keep the lowest cost. All starts but the first are random.
+        Fit this many times and keep the lowest cost. All starts but the first are random. Up to
+        five pairs of further fits, to halves of the samples, give the atoms' ``stability``.
     device
         ``"cuda"`` runs on an NVIDIA GPU, with the extra ``cuda``. CuPy data gives CuPy factors.
     **options
@@ -115,6 +124,7 @@ def factorize(
         search=search,
         start=start,
         dictionary=dictionary,
+        preprocess=preprocess,
         seed=seed,
         restarts=restarts,
         threads=threads,

@@ -1,64 +1,60 @@
 """Carry out a request on a checked problem: start, descend, search, restart, and judge the fit."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from sparsenmf.backends.cpu.blocks import using_threads
-from sparsenmf.backends.cuda.arrays import Array
+from sparsenmf.backends.cuda.arrays import Array, beside
 from sparsenmf.core import advice, beginning
-from sparsenmf.core.checks import checked_rank
+from sparsenmf.core.checks import checked_count, checked_rank
 from sparsenmf.core.descent import Descent, penalised_factors
 from sparsenmf.core.encoding import encode_problem, refuse_idle_options
-from sparsenmf.core.frames import in_order_of, names_of
 from sparsenmf.core.plan import NOT_FOR_DIGIT_SOLVERS, Plan, count_option, plan_for
+from sparsenmf.core.preparing import described, given_atoms, held_atoms, prepared
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
-from sparsenmf.core.restarts import best_of_restarts
+from sparsenmf.core.restarts import MOST_SPLITS, atom_stability, best_of_restarts
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.search import extra_atoms, search
 from sparsenmf.errors import InputError
-from sparsenmf.loops.scaling import normalize_atoms
+from sparsenmf.loops.scaling import normalize_atoms, restore_atoms
 
 
 def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None) -> Factorization:
     """The result is on the host. The request's callback may get factors on either device."""
     plan = plan or plan_for(request)
     method = plan.solver
-    learns = request.dictionary is None and method.learns_atoms
+    problem = prepared(problem, request)
+    given = None if request.dictionary is None else given_atoms(problem, request)
+    rank = checked_count(rank, "The rank", 1)
+    learns = method.learns_atoms and (given is None or given.dictionary.shape[1] < rank)
     if request.restarts > 1 and not learns:
         raise InputError("With a fixed dictionary, restarts would all end alike. Leave them out.")
-    if request.dictionary is not None:
-        problem, request = _with_bare_atoms(problem, request)
+    if given is not None and not learns:
+        activations = None if request.has_named_start else request.start[1]
+        request = replace(request, start=(given.dictionary, activations))
     elif not learns and request.has_named_start:
         raise InputError(f"{method.name} learns no atoms. Give them as dictionary=.")
     rank = checked_rank(rank, problem.data.shape, is_fixed=not learns)
     if problem.weights and not (request.solver or method.weighted) and learns:
         raise InputError(NOT_FOR_DIGIT_SOLVERS.format(min(request.options)))
     advice.warn_of_zeros(problem, method, plan.options)
+    if plan.is_general and given is None and not problem.preprocessing:
+        advice.warn_of_raw_counts(problem, method, plan.options)
 
     with using_threads(request.threads):
-        if request.dictionary is not None and method.learns_atoms:
+        if given is not None and learns:
+            result = _learnt(problem, rank, request, plan, held_atoms(problem, given, method))
+        elif given is not None and method.learns_atoms:
             result = _encoded(problem, rank, request, plan)
         else:
             result = _learnt(problem, rank, request, plan)
-    return replace(result, feature_names=problem.feature_names, sample_names=problem.sample_names)
-
-
-def _with_bare_atoms(problem: Problem, request: Request) -> tuple[Problem, Request]:
-    """Match the dictionary's features to the data's, and make it the request's start."""
-    given = request.dictionary
-    if isinstance(given, Factorization):
-        atoms, names = given.dictionary, given.feature_names
-    else:
-        atoms, names = given, names_of(given)[0]
-    problem = problem.of_features(names)
-    atoms = in_order_of(problem.feature_names, atoms, names, "dictionary")
-    if not problem.feature_names and len(names or ()) == problem.data.shape[0]:
-        problem = replace(problem, feature_names=names)
-    activations = None if request.has_named_start else request.start[1]
-    return problem, replace(request, start=(atoms, activations))
+    if given is not None:
+        count, names = given.dictionary.shape[1], given.atom_names
+        names = names and [*names, *(f"atom_{k + 1}" for k in range(count, rank))]
+        result = replace(result, fixed_atoms=count, atom_names=names)
+    return described(result, problem)
 
 
 def _encoded(problem: Problem, rank: int, request: Request, plan: Plan) -> Factorization:
@@ -75,24 +71,43 @@ def _encoded(problem: Problem, rank: int, request: Request, plan: Plan) -> Facto
     return record.result(atoms, activations)
 
 
-def _learnt(problem: Problem, rank: int, request: Request, plan: Plan) -> Factorization:
+def _learnt(
+    problem: Problem, rank: int, request: Request, plan: Plan, fixed: np.ndarray | None = None
+) -> Factorization:
     method, options = plan.solver, plan.options
     advice.warn_of_idle_options(method, request.options)
     problem = problem.for_solver(method, options)
     problem.check_room(rank + extra_atoms(rank) * plan.searches)
-    descent = Descent(problem, method, options, keeps_zeros=request.keeps_zeros)
-
-    def from_start(start: Any, seed: int | None) -> Factorization:
-        return _one_fit(descent, rank, replace(request, start=start, seed=seed), plan)
-
-    best = from_start(request.start, request.seed)
-    if request.restarts > 1:
-        seeds = np.random.SeedSequence(request.seed).generate_state(request.restarts - 1)
-        best = best_of_restarts(best, (from_start("random", int(seed)) for seed in seeds))
+    descent = Descent(problem, method, options, keeps_zeros=request.keeps_zeros, fixed=fixed)
+    best = (_restarted if request.restarts > 1 else _one_fit)(descent, rank, request, plan)
     if method.learns_atoms and not method.labelled:
         advice.warn_if_poor(problem, best, method)
         advice.warn_of_empty_atoms(best.dictionary, best.activations, options)
     return best
+
+
+def _restarted(descent: Descent, rank: int, request: Request, plan: Plan) -> Factorization:
+    seeds = np.random.SeedSequence(request.seed).generate_state(request.restarts - 1)
+    requests = [request, *(replace(request, start="random", seed=int(seed)) for seed in seeds)]
+    best = best_of_restarts(_one_fit(descent, rank, each, plan) for each in requests)
+    problem, rng = descent.problem, np.random.default_rng([int(seeds[0]), 2])
+    if (samples := problem.data.shape[1]) < 2:
+        return replace(best, stability=np.zeros(rank))
+    # A bar of known length counts the restarts alone.
+    unseen = replace(
+        requests[1], callback=None, progress=None if plan.steps(1) else request.progress
+    )
+    # With each sample twice, the cost weighs as much against a penalty on the atoms as before.
+    repeats = 2 if penalised_factors(plan.options)[0] else 1
+
+    def atoms_of(half: np.ndarray) -> np.ndarray:
+        part = replace(descent, problem=problem.of_samples(np.sort(half).repeat(repeats)))
+        seeded = replace(unseen, seed=int(rng.integers(2**32)))
+        return _one_fit(part, rank, seeded, replace(plan, warns_if_cut_short=False)).dictionary
+
+    orders = (rng.permutation(samples) for _ in range(min(request.restarts, MOST_SPLITS)))
+    halves = ((atoms_of(order[::2]), atoms_of(order[1::2])) for order in orders)
+    return replace(best, stability=atom_stability(best.dictionary, halves, problem.mean_sample()))
 
 
 def _one_fit(descent: Descent, rank: int, request: Request, plan: Plan) -> Factorization:
@@ -130,7 +145,7 @@ class _Record:
         if self._request.progress:
             self._request.progress()
         if self._request.callback:
-            if self._has_unit_atoms:
+            if self._has_unit_atoms or self._descent.held:
                 atoms, activations = atoms.copy(order="K"), activations.copy()
             shown = self._shown(atoms, activations)
             self._request.callback(len(self._costs), self._costs[-1], *shown)
@@ -150,7 +165,10 @@ class _Record:
         if self._has_unit_atoms:
             normalize_atoms(atoms, activations)
         units = self._descent.atom_unit, self._descent.code_unit
-        return _scaled(atoms, units[0]), _scaled(activations, units[1])
+        atoms, activations = _scaled(atoms, units[0]), _scaled(activations, units[1])
+        if self._descent.fixed is not None:
+            restore_atoms(atoms, activations, beside(atoms, self._descent.fixed))
+        return atoms, activations
 
 
 def _scaled(factor: Array, unit: float) -> Array:

@@ -1,4 +1,4 @@
-"""Take pandas tables by their labels and their storage, without importing pandas."""
+"""Take pandas tables and AnnData by their labels and their storage, without importing either."""
 
 from collections import Counter
 from typing import Any
@@ -16,12 +16,25 @@ def _is_frame(matrix: Any) -> bool:
     return hasattr(matrix, "columns") and hasattr(matrix, "index")
 
 
+def is_annotated(data: Any) -> bool:
+    return hasattr(type(data), "obs_names") and hasattr(type(data), "var_names")
+
+
+def matrix_of(annotated: Any) -> Any:
+    """An AnnData's samples, as rows."""
+    if (matrix := annotated.X) is None:
+        raise InputError("This AnnData has no X. Set it, as in adata.X = adata.layers['counts'].")
+    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+
+
 def _names(axis: Any) -> Names:
     return None if hasattr(axis, "step") else [str(name) for name in axis]  # a range names nothing
 
 
 def names_of(matrix: Any) -> tuple[Names, Names]:
     """The names of the rows and of the columns, where there are any."""
+    if is_annotated(matrix):
+        return _names(matrix.obs_names), _names(matrix.var_names)
     return (_names(matrix.index), _names(matrix.columns)) if _is_frame(matrix) else (None, None)
 
 

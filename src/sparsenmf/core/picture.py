@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
+from sparsenmf.core.reading import distinctive_rows, profiles
 from sparsenmf.errors import InputError
 from sparsenmf.files import atomic_path
 from sparsenmf.solvers import find_solver
@@ -43,15 +44,16 @@ def draw_factors(
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     image_shape = image_shape or _square_image(atoms)
     is_short = len(atoms) <= MAX_NAMED_ROWS
-    if image_shape:
-        shown = _draw_images(left, atoms[:, :MAX_IMAGES], image_shape, order)
-    elif is_short or (names and not all(name[:1].isdigit() for name in names)):
-        shown = _draw_table(left, atoms[:, :MAX_IMAGES], names)
-    else:
-        shown = _draw_curves(left, atoms[:, :MAX_CURVES], names)
-    rank = atoms.shape[1]
-    which = "Atoms" if shown == rank else f"The first {shown} of {rank} atoms"
+    is_table = is_short or (names and not all(name[:1].isdigit() for name in names))
+    rank, most = atoms.shape[1], MAX_IMAGES if image_shape or is_table else MAX_CURVES
+    which = "Atoms" if rank <= most else f"The first {most} of {rank} atoms"
     left.suptitle(f"{which}, each scaled to its largest value")
+    if image_shape:
+        _draw_images(left, atoms[:, :most], image_shape, order)
+    elif is_table:
+        _draw_table(left, atoms[:, :most], names, which)
+    else:
+        _draw_curves(left, atoms[:, :most], names)
 
     ax = right.add_subplot(box_aspect=1)
     ax.plot(np.arange(1, len(costs) + 1), costs, marker="." if len(costs) < 50 else None)
@@ -87,7 +89,7 @@ def _square_image(atoms: np.ndarray) -> tuple[int, int] | None:
 
 def _draw_images(
     panel: SubFigure, atoms: np.ndarray, shape: tuple[int, ...], order: Literal["C", "F"]
-) -> int:
+) -> None:
     count = atoms.shape[1]
     height, width = shape
     across = min(count, math.ceil(math.sqrt(1.3 * count * height / width)))
@@ -99,29 +101,31 @@ def _draw_images(
         ax.text(left, top, str(index + 1), color="white", fontsize=7, va="top")
     ax.imshow(sheet, cmap="magma", vmin=0, vmax=1, interpolation="nearest")
     ax.set_axis_off()
-    return count
 
 
-def _draw_table(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -> int:
+def _draw_table(panel: SubFigure, atoms: np.ndarray, names: list[str] | None, which: str) -> None:
     features, count = atoms.shape
-    rows = np.arange(features)
+    rows, shown = np.arange(features), atoms
     ax = panel.add_subplot(xlabel="atom", ylabel="feature")
     if features > MAX_NAMED_ROWS:
-        # Every atom's strongest feature, then every atom's second, and so on.
-        by_strength = np.argsort(-atoms, axis=0)[:MAX_NAMED_ROWS].ravel()
-        rows = np.array(list(dict.fromkeys(by_strength))[:MAX_NAMED_ROWS])
-        rows = rows[np.argsort(atoms[rows].argmax(axis=1), kind="stable")]
-        ax.set_ylabel(f"the {len(rows)} strongest of {features:,} features")
+        # Every atom's top feature, then every atom's second, and so on.
+        in_turn = distinctive_rows(atoms, MAX_NAMED_ROWS)[0].ravel()
+        rows = np.array(list(dict.fromkeys(in_turn))[:MAX_NAMED_ROWS])
+        shares = profiles(atoms)[rows]
+        order = np.argsort(shares.argmax(axis=1), kind="stable")
+        rows, shares = rows[order], shares[order]
+        shown = shares / np.maximum(shares.max(axis=1, keepdims=True), np.finfo(float).tiny)
+        ax.set_ylabel(f"the {len(rows)} of {features:,} features that most set an atom apart")
+        panel.suptitle(f"{which}, with each feature scaled to its largest share")
     extent = (0.5, count + 0.5, len(rows) - 0.5, -0.5)
-    image = ax.imshow(atoms[rows], cmap="magma", vmin=0, vmax=1, aspect="auto", extent=extent)
+    image = ax.imshow(shown, cmap="magma", vmin=0, vmax=1, aspect="auto", extent=extent)
     labels = [_short(names[row]) if names else str(row + 1) for row in rows]
     ax.set_yticks(range(len(rows)), labels, fontsize=8, parse_math=False)
     ax.locator_params(axis="x", integer=True, nbins=20, min_n_ticks=1)
     panel.colorbar(image, fraction=0.04)
-    return count
 
 
-def _draw_curves(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -> int:
+def _draw_curves(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -> None:
     features, count = atoms.shape
     columns = np.array_split(np.arange(count), math.ceil(count / 16))
     ticks = np.linspace(0, features - 1, 4).round().astype(int)
@@ -134,7 +138,6 @@ def _draw_curves(panel: SubFigure, atoms: np.ndarray, names: list[str] | None) -
         ax.set_yticks(baselines, indices + 1)
         ax.set_xticks(ticks, labels, parse_math=False)
         ax.set(xlabel="feature", ylabel="atom" if indices[0] == 0 else "")
-    return count
 
 
 def _short(name: str) -> str:

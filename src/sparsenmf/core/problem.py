@@ -15,7 +15,16 @@ from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse
 from sparsenmf.backends.registry import backend_for
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.core.devices import check_room, checked_device
-from sparsenmf.core.frames import Names, aligned_weights, kept_sparse, names_of, positions
+from sparsenmf.core.frames import (
+    Names,
+    aligned_weights,
+    is_annotated,
+    kept_sparse,
+    matrix_of,
+    names_of,
+    positions,
+)
+from sparsenmf.core.preprocessing import Preprocessing, learn, statistics
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.objectives.costs import find_cost
 from sparsenmf.objectives.weights import Weights
@@ -37,6 +46,7 @@ class Problem:
     device: str = "cpu"
     feature_names: Names = None
     sample_names: Names = None
+    preprocessing: Preprocessing | None = None  # what the data has been through
 
     @cached_property
     def backend(self) -> Backend:
@@ -75,14 +85,35 @@ class Problem:
             f"Left out the features that the dictionary does not have: {extra:,}.", stacklevel=5
         )
         rows.sort()
+        return replace(self._part(rows), feature_names=[self.feature_names[row] for row in rows])
 
+    def of_samples(self, columns: np.ndarray) -> "Problem":
+        return replace(self._part(np.s_[:, columns]), sample_names=None)
+
+    def _part(self, index: Any) -> "Problem":
         def part(matrix: Matrix) -> Matrix:
-            kept = matrix[rows]
+            kept = matrix[index]
             return frozen(kept) if is_sparse(kept) else _frozen(np.asfortranarray(kept))
 
         weights = self.weights and self.weights._replace(cells=part(self.weights.cells))
-        kept_names = [self.feature_names[row] for row in rows]
-        return replace(self, data=part(self.data), weights=weights, feature_names=kept_names)
+        return replace(self, data=part(self.data), weights=weights)
+
+    def preprocessed(self, recipe: str | Preprocessing) -> "Problem":
+        """A recipe that is given by name is first learnt from this data."""
+        name = recipe if isinstance(recipe, str) else recipe.name
+        has_gaps = is_sparse(self.data) or self.known_cells() < math.prod(self.data.shape)
+        if self.weights and has_gaps and name != "log":
+            raise InputError(
+                f"The preprocessing {name} needs whole samples, so it takes no missing cells, zero "
+                "weights or sparse weights. Fill those cells, or use the preprocessing log."
+            )
+        raw = self.data if self.unit == 1 else self.data * np.float32(self.unit)
+        recipe = learn(recipe, statistics(raw)) if isinstance(recipe, str) else recipe
+        data = recipe.apply(raw)
+        unit = working_unit(checked_peak(data, "preprocessed data"))
+        data *= np.float32(1 / unit)
+        data = frozen(data) if is_sparse(data) else _frozen(data)
+        return replace(self, data=data, unit=unit, preprocessing=recipe)
 
     def cost(self, cost: str | float, dictionary: np.ndarray, activations: np.ndarray) -> float:
         """The cost of a model of the user's data, in the user's units."""
@@ -118,6 +149,10 @@ class Problem:
     def known_mean(self) -> float:
         """The mean of the cells that count."""
         return _sums(self.weighted_data(), 0).sum() / (self._total_weights(0).sum() or 1)
+
+    def mean_sample(self) -> np.ndarray:
+        totals = self._total_weights(1)
+        return _sums(self.weighted_data(), 1) / np.where(totals > 0, totals, 1)
 
     def known_cells(self) -> int:
         """How many cells have weight."""
@@ -155,9 +190,13 @@ def checked_problem(
     data: Any, weights: Any = None, missing: str = "error", device: str = "cpu"
 ) -> Problem:
     """The checks run on the host, so they are the same for every device."""
+    names = names_of(data)
+    if is_annotated(data):
+        weights = None if weights is None else checked_weights(weights, data.shape).T
+        data, names = matrix_of(data), names[::-1]
+        data = (data if hasattr(data, "T") else np.asarray(data)).T
     checked_device(device, data)
-    problem, names = _host_problem(to_host(data), to_host(weights), missing), names_of(data)
-    problem = _with_workable_weights(problem)
+    problem = _with_workable_weights(_host_problem(to_host(data), to_host(weights), missing))
     return replace(problem, device=device, feature_names=names[0], sample_names=names[1])
 
 

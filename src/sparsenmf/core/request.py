@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.core.checks import checked_count
+from sparsenmf.core.preprocessing import checked_recipe
 from sparsenmf.core.starts import STARTS
 from sparsenmf.errors import InputError, unknown_name
 
@@ -29,6 +30,7 @@ class Request:
     start: Any = "random"  # a name, or a pair whose activations may be None
     keeps_zeros: bool = False  # the zeros of a given start stay zero
     dictionary: Any = None
+    preprocess: str | None = None
     seed: int | None = 0
     restarts: int = 1
     threads: int | None = None
@@ -40,6 +42,8 @@ class Request:
         for name, least in (("seed", 0), ("threads", 1)):
             if getattr(self, name) is not None:
                 checked_count(getattr(self, name), name, least)
+        if self.preprocess is not None:
+            checked_recipe(self.preprocess)
         tolerance = self.tolerance
         if not (tolerance is None or (isinstance(tolerance, Real) and 0 <= float(tolerance) < 1)):
             raise InputError(f"tolerance must be at least 0 and below 1, not {tolerance!r}.")

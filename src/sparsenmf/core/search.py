@@ -58,7 +58,7 @@ def search(
         wide = widened(problem, cost, factors, extra_atoms(rank, len(costs)), sizes, rng)
         settle_scale(descent, *wide)
         yield from (None for _ in descent.steps(*wide, Stop(brief)))
-        trial = narrowed(cost, wide, rank)
+        trial = narrowed(cost, wide, rank, descent.held)
         settle_scale(descent, *trial)
         return trial
 

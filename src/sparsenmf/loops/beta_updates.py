@@ -31,7 +31,7 @@ _ENCODING_UPDATES = 30
 class _Rows:
     """A factor with a row for each feature or sample, and its value before the last update."""
 
-    def __init__(self, backend: Backend, objective: Objective, factor: Array) -> None:
+    def __init__(self, backend: Backend, objective: Objective, factor: Array, held: int) -> None:
         self.rank, length = factor.shape
         # Where the data has cells far below its mean, the factors must reach as much further.
         depth = float(backend.floor) / (RELATIVE_FLOOR * (backend.mean or 1))
@@ -41,6 +41,7 @@ class _Rows:
         self._leap = backend.pick(steps.leap, steps.leap_arrays)
         self._multiply = backend.pick(steps.multiply, steps.multiply_arrays)
         self.reset(factor)
+        self._held = self.now[:, :held].copy()
 
     @property
     def factor(self) -> Array:
@@ -71,6 +72,8 @@ class _Rows:
 
     def multiply(self, rows: Array, above: Array, below: Array, pace: tuple[float, float]) -> None:
         self._multiply(rows, above, below, *pace, self.least)
+        if self._held.size:
+            rows[:, : self._held.shape[1]] = self._held
 
     def published(self) -> Array:
         """Entries held at the floor are zeros."""
@@ -84,8 +87,9 @@ class _Descent:
         self.order, parts = backend.parts(self.updates)
         ends = np.cumsum([part.shape[1] for part in parts])
         self.parts = [(p, slice(end - p.shape[1], end)) for p, end in zip(parts, ends, strict=True)]
-        self.a, self.x = (_Rows(backend, objective, f) for f in (atoms, codes[:, self.order]))
-        self.penalising = Penalising(objective.penalties, atoms, codes)
+        self.a = _Rows(backend, objective, atoms, objective.held)
+        self.x = _Rows(backend, objective, codes[:, self.order], 0)
+        self.penalising = Penalising(objective, atoms, codes)
         # The running sum of the atoms' denominators.
         self.memory = backend.rows(objective.cost, atoms.shape[1], len(atoms))
         self._remember = backend.pick(steps.remember, steps.remember_arrays)

@@ -31,9 +31,11 @@ Hidden = Sequence[tuple[slice, slice]]  # rectangles of cells that do not count:
 class _Factor:
     """A factor as last solved for (``plain``) and as extrapolated from there (``ahead``)."""
 
-    def __init__(self, backend: Backend, start: Array, hidden: Hidden, keeps_zeros: bool) -> None:
+    def __init__(
+        self, backend: Backend, start: Array, hidden: Hidden, keeps_zeros: bool, held: int = 0
+    ) -> None:
         self.plain, self.ahead = start.copy(), start.copy()
-        self._backend, self._hidden = backend, hidden
+        self._backend, self._hidden, self._held = backend, hidden, held
         self._walls = _WALL * (start == 0) if keeps_zeros else None
         self._identity = backend.placed(np.eye(len(start), dtype=np.float32))
         self._advance = backend.pick(_advance, _advance_arrays)
@@ -63,7 +65,7 @@ class _Factor:
         def advance(first: int, x: Array) -> None:
             self._advance(x, self.plain, self.ahead, first, np.float32(momentum))
 
-        system = System(other, self._groups(other), slopes, ridge)
+        system = System(other, self._groups(other), slopes, ridge, self._held)
         return self._backend.sweep(system, self.ahead, sweeps, advance)
 
     def precise_cost(self, other: Array) -> float:
@@ -87,8 +89,9 @@ def descend(
     ``hidden`` rectangles must hold zeros, and cover each row and each column exactly once.
     """
     x = _Factor(backend, activations, hidden, objective.keeps_zeros)
-    a = _Factor(backend.turned, atoms, [pair[::-1] for pair in hidden], objective.keeps_zeros)
-    penalising = Penalising(objective.penalties, atoms, activations)
+    turned = [pair[::-1] for pair in hidden]
+    a = _Factor(backend.turned, atoms, turned, objective.keeps_zeros, objective.held)
+    penalising = Penalising(objective, atoms, activations)
     energy = 0.0 if backend.weights else backend.energy
 
     def rescale(atoms: Array) -> None:

@@ -1,13 +1,15 @@
 """Keep penalties biting, though a factor could escape its own by handing scale to the other.
 
 With both factors penalised, each atom takes the scale at which the two pay least. With one, the
-other keeps the sums that its rows had at the start. Factors are rank x length, atoms first.
+other keeps the sums that its rows had at the start. Fixed atoms keep their scale, as all do under a
+penalty of degree 0. Factors are rank x length, atoms first.
 """
 
 import numpy as np
 
 from sparsenmf.backends.cuda.arrays import Array, beside, to_host
 from sparsenmf.objectives.bound import Bound
+from sparsenmf.objectives.objective import Objective
 from sparsenmf.objectives.penalties import Penalty
 
 ATOMS, CODES = 0, 1
@@ -16,9 +18,12 @@ _EMPTY = 1e-20  # of a held sum
 
 
 class Penalising:
-    def __init__(self, penalties: tuple[Penalty, Penalty], atoms: Array, codes: Array) -> None:
+    def __init__(self, objective: Objective, atoms: Array, codes: Array) -> None:
+        penalties, self._fixed = objective.penalties, objective.held
         self._penalties, self.is_active = penalties, any(penalties)
-        self.holds = self.is_active and not all(penalties)
+        if not any(term.DEGREE for penalty in penalties for term, _ in penalty.terms):
+            self._fixed = len(atoms)
+        self.holds = self.is_active and not all(penalties) and self._fixed < len(atoms)
         if self.holds:
             self._held = CODES if penalties[ATOMS] else ATOMS
             sums = _sums((atoms, codes)[self._held])
@@ -37,6 +42,7 @@ class Penalising:
             own = self._penalties[side].bound(factor)
             return Bound().plus(own, share) if side == ATOMS else own
         linear, squares = self._penalties[1 - side].bound(other).parts(other)
+        linear[: self._fixed] = squares[: self._fixed] = 0
         slope = (linear + 2 * squares) / self._sums
         if not squares.any():
             return Bound(_single(slope))
@@ -47,9 +53,14 @@ class Penalising:
     def scales(self, atoms: Array, codes: Array) -> tuple[Array, Array]:
         """The columns to multiply the two factors by."""
         if not self.holds:
-            scales = _cheapest_scales(self._penalties, atoms, codes)
+            scales = np.ones_like(atoms[:, :1])
+            if self._fixed < len(atoms):
+                scales[self._fixed :] = _cheapest_scales(self._penalties, atoms, codes)[
+                    self._fixed :
+                ]
             return scales, 1 / scales
         grown = _sums((atoms, codes)[self._held]) / self._sums
+        grown[: self._fixed] = 1
         is_live = grown > _EMPTY
         on_held, on_other = _single(1 / np.where(is_live, grown, 1)), _single(grown * is_live)
         return (on_held, on_other) if self._held == ATOMS else (on_other, on_held)

@@ -9,3 +9,11 @@ def normalize_atoms(dictionary: np.ndarray, activations: np.ndarray, order: int 
     norms[norms < 1e-30] = 1
     dictionary /= norms
     activations *= norms[:, None]
+
+
+def restore_atoms(dictionary: np.ndarray, activations: np.ndarray, given: np.ndarray) -> None:
+    """Put back the first atoms, which have changed only in scale. None may be empty."""
+    first = slice(given.shape[1])
+    sums = [atoms.sum(axis=0, dtype=np.float64) for atoms in (dictionary[:, first], given)]
+    activations[first] *= (sums[0] / sums[1])[:, None]
+    dictionary[:, first] = given

@@ -10,3 +10,4 @@ class Objective(NamedTuple):
     cost: Cost
     penalties: tuple[Penalty, Penalty] = Penalty(), Penalty()  # on the atoms, on the activations
     keeps_zeros: bool = False  # entries that start at zero stay there
+    held: int = 0  # so many first atoms stay as they are

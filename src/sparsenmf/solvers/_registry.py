@@ -35,6 +35,7 @@ class Solver:
     converges: bool  # given no count, it runs until its cost has settled
     labelled: bool  # its atoms are piano keys
     learns_atoms: bool  # else it needs a dictionary, and holds that fixed
+    holds_atoms: bool  # it takes ``held``, the number of first atoms that it must leave alone
     sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
     cuda: str | None  # the same on a GPU: "native" or "dense"; None if it does not run there
     weighted: bool  # it takes weights, and so missing values
@@ -170,6 +171,7 @@ def _load(name: str) -> Solver:
         converges=getattr(module, "CONVERGES", False),
         labelled=getattr(module, "LABELLED", False),
         learns_atoms=getattr(module, "LEARNS_ATOMS", True),
+        holds_atoms=list(inspect.signature(module.solve).parameters)[3:4] == ["held"],
         sparse=getattr(module, "SPARSE", "dense"),
         cuda=getattr(module, "CUDA", None),
         weighted=getattr(module, "WEIGHTS", False),

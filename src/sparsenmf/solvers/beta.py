@@ -25,6 +25,7 @@ def solve(
     backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
+    held: int = 0,
     *,
     beta: Annotated[float, 0, 2] = 1.0,
     iterations: Count = 100,
@@ -32,6 +33,6 @@ def solve(
     **penalties: float,
 ) -> Iterator[float]:
     """At 2 the cost is least squares, for which coordinate descent is faster."""
-    objective = Objective(find_cost(beta), penalties_of(penalties), keep_zeros)
+    objective = Objective(find_cost(beta), penalties_of(penalties), keep_zeros, held)
     loop = least_squares if beta == 2 else beta_updates
     return loop.descend(backend, objective, dictionary.T, activations, iterations)

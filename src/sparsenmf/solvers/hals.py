@@ -25,11 +25,12 @@ def solve(
     backend: Backend,
     dictionary: np.ndarray,
     activations: np.ndarray,
+    held: int = 0,
     *,
     iterations: Count = 200,
     sweeps: Count = least_squares.SWEEPS,
     keep_zeros: bool = False,
     **penalties: float,
 ) -> Iterator[float]:
-    objective = Objective(find_cost(COST), penalties_of(penalties), keep_zeros)
+    objective = Objective(find_cost(COST), penalties_of(penalties), keep_zeros, held)
     return least_squares.descend(backend, objective, dictionary.T, activations, iterations, sweeps)

@@ -18,9 +18,15 @@ _FAR_BELOW = np.float32(-1e30)
 
 @kernel
 def sweep(
-    gram: np.ndarray, cross: np.ndarray, x: np.ndarray, start: int, stop: int, sweeps: int
+    gram: np.ndarray,
+    cross: np.ndarray,
+    x: np.ndarray,
+    start: int,
+    stop: int,
+    sweeps: int,
+    held: int,
 ) -> float:
-    """Lower x'Gx / 2 - c'x, in the columns from ``start`` to ``stop``.
+    """Lower x'Gx / 2 - c'x, in the columns from ``start`` to ``stop``, and rows from ``held``.
 
     Row j becomes max(0, goal_j + sum of pull_jk x_k). An atom that is all zero keeps its row
     unless that is penalised, so that it can come back.
@@ -59,6 +65,8 @@ def sweep(
                     b = add_product(b, weight, load(tile, other + WIDTH))
                     c = add_product(c, weight, load(tile, other + 2 * WIDTH))
                     d = add_product(d, weight, load(tile, other + 3 * WIDTH))
+                if j < held:
+                    continue
                 store(tile, at, zero_below(a, least))
                 store(tile, at + WIDTH, zero_below(b, least))
                 store(tile, at + 2 * WIDTH, zero_below(c, least))
@@ -83,6 +91,7 @@ def sweep_sample(
     linear: np.ndarray,
     x: np.ndarray,
     sweeps: int,
+    held: int,
 ) -> float:
     """One sample's listed cells count by ``weights``, and any others by ``elsewhere``.
 
@@ -100,7 +109,7 @@ def sweep_sample(
         curvatures[k] = curvature + shared[k, k]
     slopes = excess * model - weights * sample
     for _ in range(sweeps):
-        for k in range(rank):
+        for k in range(held, rank):
             if curvatures[k] > TINY + ROUNDING * shared[k, k]:
                 gradient = dot(slopes, atoms[k]) + linear[k] + dot(shared[k], x)
                 value = x[k] - gradient / curvatures[k]
@@ -131,11 +140,12 @@ def sweep_weighted(
     linear: np.ndarray,
     codes: np.ndarray,
     sweeps: int,
+    held: int,
 ) -> float:
     """Dense samples, their weights, the penalties' slopes and the codes, all as rows."""
     total = 0.0
     for n in range(len(codes)):
         total += sweep_sample(
-            atoms, samples[n], weights[n], ZERO, gram, ridge, linear[n], codes[n], sweeps
+            atoms, samples[n], weights[n], ZERO, gram, ridge, linear[n], codes[n], sweeps, held
         )
     return total

@@ -60,7 +60,7 @@ class HostBackend(Backend):
         return compiled
 
     def sweep(self, system: System, start: np.ndarray, sweeps: int, step: Callable) -> float:
-        other, slopes, ridge = system.other, system.slopes, system.ridge
+        other, _, slopes, ridge, held = system
         prepared: Callable = self._weighted_sweeps(other) if self.weights else self._products(other)
 
         def sweep_plain(block: slice, x: np.ndarray) -> float:
@@ -68,14 +68,16 @@ class HostBackend(Backend):
             if slopes is not None:
                 cross -= slopes[:, block]
             groups = _groups_in(system, block)
-            return sum(sweep(g + ridge, cross, x, at.start, at.stop, sweeps) for at, g in groups)
+            return sum(
+                sweep(g + ridge, cross, x, at.start, at.stop, sweeps, held) for at, g in groups
+            )
 
         def sweep_weighted(block: slice, x: np.ndarray) -> float:
             codes, cost = x.T.copy(), 0.0
             linear = np.zeros_like(codes) if slopes is None else slopes[:, block].T.copy()
             for at, gram in _groups_in(system, block):
                 part = slice(block.start + at.start, block.start + at.stop)
-                cost += prepared(part, gram, ridge, linear[at], codes[at], sweeps)
+                cost += prepared(part, gram, ridge, linear[at], codes[at], sweeps, held)
             x[:] = codes.T
             return cost
 

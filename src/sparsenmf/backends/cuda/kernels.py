@@ -14,11 +14,13 @@ MOST_THREADS = 256
 _ZERO, _HALF, _ONE, _TINY = map(np.float32, (0, 0.5, 1, 1e-36))
 
 
-def sweep_least_squares(grams: Array, which: Array, cross: Array, x: Array, sweeps: int) -> None:
+def sweep_least_squares(
+    grams: Array, which: Array, cross: Array, x: Array, sweeps: int, held: int
+) -> None:
     """Coordinate descent on each column n of x, with the Gram matrix ``grams[which[n]]``."""
     threads = min(x.shape[1], 64)
     blocks = -(-x.shape[1] // threads)
-    _launch(_least_squares, blocks, threads, grams, which, cross, x, sweeps)
+    _launch(_least_squares, blocks, threads, grams, which, cross, x, sweeps, held)
 
 
 def sweep_newton(levels: Array, codes: Array, atoms: Array, floor: np.float32) -> Array:
@@ -50,14 +52,16 @@ def _launch(kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
 
 
 @cuda.jit(fastmath=True)
-def _least_squares(grams: Array, which: Array, cross: Array, x: Array, sweeps: int) -> None:
+def _least_squares(
+    grams: Array, which: Array, cross: Array, x: Array, sweeps: int, held: int
+) -> None:
     """A thread has one column. An atom that is all zero keeps its entry, to come back by."""
     n = cuda.grid(1)
     if n >= x.shape[1]:
         return
     gram = grams[which[n]]
     for _ in range(sweeps):
-        for j in range(x.shape[0]):
+        for j in range(held, x.shape[0]):
             if gram[j, j] > _TINY:
                 goal, x[j, n] = cross[j, n], _ZERO
                 for k in range(x.shape[0]):

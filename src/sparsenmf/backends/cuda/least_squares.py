@@ -19,10 +19,10 @@ def sweep_columns(side: Side, system: System, x: Array, sweeps: int) -> float:
         which[columns] = group
     if side.is_weighted:
         linear, shared = slopes, side.elsewhere * grams + system.ridge
-        cost = _sweep_weighted(side, rows, grams, shared, which, slopes, x, sweeps)
+        cost = _sweep_weighted(side, rows, grams, shared, which, slopes, x, sweeps, system.held)
     else:
         linear, shared, cost = slopes - side.product(rows).T, grams + system.ridge, 0.0
-        sweep_least_squares(shared, which, contiguous(-linear), x, sweeps)
+        sweep_least_squares(shared, which, contiguous(-linear), x, sweeps, system.held)
     for gram, (columns, _) in zip(shared, system.groups, strict=True):
         cost += sum_of(x[:, columns] * (gram @ x[:, columns])) / 2
     return cost + sum_of(linear * x)
@@ -37,6 +37,7 @@ def _sweep_weighted(
     slopes: Array,
     x: Array,
     sweeps: int,
+    held: int,
 ) -> float:
     """Each column has its own Gram matrix. Returns the cost beyond that of ``shared``."""
     cost = 0.0
@@ -48,11 +49,11 @@ def _sweep_weighted(
         usual, least, curvatures = (np.diagonal(g, 0, 1, 2) for g in (grams[groups], common, own))
         # No known cell says anything about the other entries.
         is_known = curvatures > TINY + ROUNDING * least
-        part *= (is_known | (usual <= TINY)).T
+        part[held:] *= (is_known | (usual <= TINY)).T[held:]
         own *= is_known[:, :, None]
         cross = (projected(weights * tile.values, panel) * is_known).T - slopes[:, tile.columns]
         each = to_gpu(np.arange(len(own), dtype=np.int32))
-        sweep_least_squares(own, each, contiguous(cross), part, sweeps)
+        sweep_least_squares(own, each, contiguous(cross), part, sweeps, held)
         x[:, tile.columns] = part
         model = model_of(panel, part.T)
         cost += sum_of(weights * (tile.values - model) ** 2 - side.elsewhere * model**2) / 2

@@ -70,6 +70,7 @@ def sweep_weighted(
     linear: np.ndarray,
     codes: np.ndarray,
     sweeps: int,
+    held: int,
 ) -> float:
     total, shared = 0.0, elsewhere * gram + ridge
     for n in range(len(codes)):
@@ -77,6 +78,6 @@ def sweep_weighted(
         atoms = _panel_of(stored.indices[cells], rows, len(gram), 0)
         sample, weights = stored.values[cells], stored.weights[cells]
         total += sweep_sample(
-            atoms, sample, weights, elsewhere, gram, shared, linear[n], codes[n], sweeps
+            atoms, sample, weights, elsewhere, gram, shared, linear[n], codes[n], sweeps, held
         )
     return total

@@ -1,0 +1,46 @@
+"""What two factors say about features and samples. Nothing here depends on the atoms' scale."""
+
+import numpy as np
+
+NO_CLUSTER = -1
+
+
+def profiles(dictionary: np.ndarray) -> np.ndarray:
+    """The atoms at unit sum. An empty one stays empty."""
+    sums = dictionary.sum(axis=0, dtype=np.float64)
+    return dictionary / np.where(sums > 0, sums, 1)
+
+
+def _parts(dictionary: np.ndarray, activations: np.ndarray) -> np.ndarray:
+    return activations.T * dictionary.sum(axis=0, dtype=np.float64)
+
+
+def usages(dictionary: np.ndarray, activations: np.ndarray) -> np.ndarray:
+    """Samples x atoms: each atom's share of each sample's model. Even, if that is empty."""
+    parts = _parts(dictionary, activations)
+    parts[~parts.any(axis=1)] = 1
+    parts /= parts.sum(axis=1, keepdims=True)
+    return parts
+
+
+def clusters(dictionary: np.ndarray, activations: np.ndarray) -> np.ndarray:
+    """Each sample's atom of largest usage, or ``NO_CLUSTER`` if its model is empty."""
+    parts = _parts(dictionary, activations)
+    return np.where(parts.any(axis=1), parts.argmax(axis=1), NO_CLUSTER)
+
+
+def distinctive_rows(dictionary: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The features that set each atom apart, best first, and their scores: count x rank each.
+
+    With p a feature's share of the atom and m its mean share of all atoms, the score is
+    p log(p / m) - p + m, the feature's part in the KL divergence between the two. It takes the sign
+    of p - m. A feature that is as strong in every atom scores 0, however strong that is.
+    """
+    shares = profiles(dictionary)
+    scores = shares
+    if (live := np.count_nonzero(shares.any(axis=0))) > 1:
+        mean = shares.sum(axis=1, keepdims=True) / live
+        ratios = np.divide(shares, mean, out=np.ones(shares.shape), where=shares > 0)
+        scores = np.sign(shares - mean) * (shares * np.log(ratios) - shares + mean)
+    rows = np.lexsort((-shares, -scores, shares == 0), axis=0)[:count]
+    return rows, np.take_along_axis(scores, rows, axis=0)
