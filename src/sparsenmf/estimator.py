@@ -54,7 +54,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     solver : str, optional
         Any that ``sparsenmf solvers`` lists, except the piano-only ones. It runs as in
         ``factorize``. None, "cd" and "mu" mean ``hals``, or ``beta`` under another ``beta_loss``.
-    init : {"random", "nndsvd", "nndsvda", "nndsvdar", "custom"} or None
+    init : {"random", "nndsvd", "nndsvda", "nndsvdar", "spa", "custom"} or None
         With "custom", call ``fit(X, H=H)`` or ``fit(X, W=W, H=H)``. That start sets the atoms'
         scale and gets no search, and under "mu" its zeros stay. None is "nndsvda" where the rank
         allows it.
@@ -115,7 +115,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         n_components: int | Literal["auto"] | None = None,
         *,
         solver: str | None = None,
-        init: Literal["random", "nndsvd", "nndsvda", "nndsvdar", "custom"] | None = "random",
+        init: Literal["random", "nndsvd", "nndsvda", "nndsvdar", "spa", "custom"] | None = "random",
         beta_loss: Literal["frobenius", "kullback-leibler", "itakura-saito"] | float | None = None,
         max_iter: int | None = None,
         alpha_W: float = 0.0,

@@ -128,7 +128,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="NAME=VALUE",
         help="an option of the solver; may be repeated",
     )
-    starts = ("random", "nndsvd", "nndsvda", "nndsvdar")
+    starts = ("random", "nndsvd", "nndsvda", "nndsvdar", "spa")
     add("--start", choices=starts, help="(default: random)")
     add("--seed", type=whole_number(0), metavar="N", help="(default: 0)")
     add(

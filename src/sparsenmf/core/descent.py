@@ -34,6 +34,7 @@ class Descent:
     options: dict[str, Any]  # in the user's units
     atom_unit: float = 1.0
     keeps_zeros: bool = False
+    seed: int | None = 0  # for a solver that draws random numbers
 
     @property
     def code_unit(self) -> float:
@@ -92,7 +93,7 @@ class Descent:
     ) -> Iterator[float | None]:
         method = self.solver
         options = self.working_options | ({count_option(method): count} if count else {})
-        steps: Any = method.steps(self.problem.backend, atoms, activations, options)
+        steps: Any = method.steps(self.problem.backend, atoms, activations, options, self.seed)
         if not isinstance(steps, Iterator):
             raise InputError(
                 f"solve in {method.path} must change the factors in place and yield after each "

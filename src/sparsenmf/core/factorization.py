@@ -54,7 +54,8 @@ def factorize(
     seed
         Fixes the start and the search, and so the result. ``None`` draws a fresh one.
     start
-        ``"random"``, ``"nndsvd"``, ``"nndsvda"``, ``"nndsvdar"``, or a pair, as in
+        ``"random"``, ``"nndsvd"``, ``"nndsvda"``, ``"nndsvdar"``, ``"spa"`` (the purest
+        samples, by successive projection), or a pair, as in
         ``start=(fit.dictionary, fit.activations)``. A pair sets the atoms' scale, and gets no
         search.
     dictionary

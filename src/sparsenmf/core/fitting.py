@@ -83,7 +83,8 @@ def _learnt(problem: Problem, rank: int, request: Request, plan: Plan) -> Factor
     descent = Descent(problem, method, options, keeps_zeros=request.keeps_zeros)
 
     def from_start(start: Any, seed: int | None) -> Factorization:
-        return _one_fit(descent, rank, replace(request, start=start, seed=seed), plan)
+        asked = replace(request, start=start, seed=seed)
+        return _one_fit(replace(descent, seed=seed), rank, asked, plan)
 
     best = from_start(request.start, request.seed)
     if request.restarts > 1:

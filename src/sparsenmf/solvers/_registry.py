@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from secrets import randbits
 from types import ModuleType
 from typing import Any
 
@@ -39,6 +40,9 @@ class Solver:
     cuda: str | None  # the same on a GPU: "native" or "dense"; None if it does not run there
     weighted: bool  # it takes weights, and so missing values
     takes_backend: bool  # in place of the data and its weights
+    takes_seed: bool  # that of the start, which is no option
+    is_regularised: bool  # it gives up some of its cost for better factors
+    side: tuple[str, ...]  # the options that a contest's data set fills with arrays
     path: Path
     solve: Callable[..., Iterator[float | None]]
     encode: Callable[..., None] | None
@@ -50,9 +54,16 @@ class Solver:
         return {name: parameter.default for name, parameter in self.parameters.items()}
 
     def steps(
-        self, backend: Backend, dictionary: Any, activations: Any, options: Mapping[str, Any]
+        self,
+        backend: Backend,
+        dictionary: Any,
+        activations: Any,
+        options: Mapping[str, Any],
+        seed: int | None = 0,
     ) -> Iterator[float | None]:
         """Call ``solve`` with the data in the form that it takes."""
+        if self.takes_seed:
+            options = {**options, "seed": randbits(32) if seed is None else seed}
         if self.takes_backend:
             return self.solve(backend, dictionary, activations, **options)
         weights = [backend.weights] if self.weighted else []
@@ -62,6 +73,8 @@ class Solver:
         """Refuse unknown options and impossible values; return all options, defaults included."""
         checked = self.options
         for name, value in options.items():
+            if name == "seed" and self.takes_seed:
+                raise InputError(f"seed is no option: {self.name} gets that of each start.")
             if name not in self.parameters:
                 raise unknown_name(f"{self.name} option", name, self.parameters)
             checked[name] = check_option(self.name, self.parameters[name], value)
@@ -161,6 +174,11 @@ def _load(name: str) -> Solver:
         raise InputError(f"Set SPARSE in {path} to one of {', '.join(map(repr, _MAX_CELLS))}.")
     if getattr(module, "CUDA", None) not in (None, "native", "dense"):
         raise InputError(f"Set CUDA in {path} to 'dense', or leave it out.")
+    arguments, parameters = inspect.signature(module.solve).parameters, _parameters(module)
+    side = getattr(module, "SIDE", ())
+    side = (side,) if isinstance(side, str) else tuple(side)
+    if lacking := [array for array in side if array not in parameters]:
+        raise InputError(f"{path} lists {lacking[0]} in SIDE. Give solve `{lacking[0]}=None`.")
     return Solver(
         name=name,
         summary=(inspect.getdoc(module) or name).splitlines()[0],
@@ -173,11 +191,14 @@ def _load(name: str) -> Solver:
         sparse=getattr(module, "SPARSE", "dense"),
         cuda=getattr(module, "CUDA", None),
         weighted=getattr(module, "WEIGHTS", False),
-        takes_backend=next(iter(inspect.signature(module.solve).parameters), "") == "backend",
+        takes_backend=next(iter(arguments), "") == "backend",
+        takes_seed="seed" in arguments,
+        is_regularised=any(getattr(module, name, False) for name in ("REGULARISED", "REGULARIZED")),
+        side=side,
         path=path,
         solve=module.solve,
         encode=getattr(module, "encode", None),
-        parameters=_parameters(module),
+        parameters=parameters,
     )
 
 
@@ -187,7 +208,7 @@ def _parameters(module: ModuleType) -> dict[str, inspect.Parameter]:
         parameter.name: parameter
         for taker in (getattr(module, "SHARED_LOOP", module.solve), module.solve)
         for parameter in inspect.signature(taker, eval_str=True).parameters.values()
-        if parameter.kind is parameter.KEYWORD_ONLY
+        if parameter.kind is parameter.KEYWORD_ONLY and parameter.name != "seed"
     }
     for name in penalty_options() if getattr(module, "PENALTIES", False) else ():
         kind = inspect.Parameter.KEYWORD_ONLY

@@ -19,6 +19,7 @@ from sparsenmf.objectives.cost import Cost
 from sparsenmf.objectives.maths import TWO
 
 COST = "hellinger"
+REGULARISED = True
 PAPER = divergence.PAPER
 SPARSE = "native"
 CUDA = "dense"

@@ -18,6 +18,7 @@ from sparsenmf.loops.monotone_sparse import SparseSteps
 from sparsenmf.loops.options import Count, CountOrZero, Fraction
 
 COST = "hellinger"
+REGULARISED = True
 DESCENDS = True
 SPARSE = "native"
 CUDA = "dense"

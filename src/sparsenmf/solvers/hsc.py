@@ -24,6 +24,7 @@ from sparsenmf.loops.sparse_hellinger import (
 )
 
 COST = "hellinger"
+REGULARISED = True
 PAPER = divergence.PAPER
 SPARSE = "blocks"
 

@@ -19,6 +19,7 @@ from sparsenmf.loops.sparse_codes import SparseCodes, add_atoms, match_atoms
 from sparsenmf.objectives.maths import TINY, ZERO
 
 COST = "euclidean"
+REGULARISED = True
 PAPER = divergence.PAPER
 SPARSE = "blocks"
 
