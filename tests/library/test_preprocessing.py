@@ -45,7 +45,9 @@ def test_each_recipe_is_the_usual_one_whole_or_in_blocks(name, form):
     whole = recipe.apply(form(COUNTS))
     assert issparse(whole) == (form is csr_array)
     np.testing.assert_allclose(csr_array(whole).toarray(), plain(name), rtol=1e-5)
-    np.testing.assert_allclose(csr_array(recipe.apply(blocks[2])).toarray(), plain(name)[:, 1:64], rtol=1e-5)
+    np.testing.assert_allclose(
+        csr_array(recipe.apply(blocks[2])).toarray(), plain(name)[:, 1:64], rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
