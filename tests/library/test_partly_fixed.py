@@ -31,7 +31,9 @@ def test_the_given_atoms_stay_and_the_others_are_found(form, beta):
         seen.append(np.array_equal(atoms[:, :2], KNOWN))
 
     start = "spa" if form == "spa" else "random"
-    fit = factorize(data, 4, dictionary=KNOWN, beta=beta, missing="ignore", start=start, callback=watch)
+    fit = factorize(
+        data, 4, dictionary=KNOWN, beta=beta, missing="ignore", start=start, callback=watch
+    )
     np.testing.assert_array_equal(fit.dictionary[:, :2], KNOWN)
     np.testing.assert_allclose(fit.dictionary[:, 2:].sum(axis=0), 1, rtol=1e-5)
     assert_near(fit.dictionary @ fit.activations / (1e12 if form == "huge" else 1), DATA, 0.01)
@@ -41,7 +43,8 @@ def test_the_given_atoms_stay_and_the_others_are_found(form, beta):
 
 @pytest.mark.parametrize("beta", [2, 1])
 @pytest.mark.parametrize(
-    "penalties", [{}, {"activation_l1": 0.1}, {"dictionary_l2": 0.01}, {"dictionary_l1": 1, "activation_l2": 1}]
+    "penalties",
+    [{}, {"activation_l1": 0.1}, {"dictionary_l2": 0.01}, {"dictionary_l1": 1, "activation_l2": 1}],
 )
 def test_wrong_atoms_stay_too_and_the_cost_is_that_of_the_result(beta, penalties):
     wrong = np.random.default_rng(2).random((40, 2), np.float32) * np.float32([3, 0.2])
@@ -50,7 +53,12 @@ def test_wrong_atoms_stay_too_and_the_cost_is_that_of_the_result(beta, penalties
     np.testing.assert_array_equal(a[:, :2], wrong)
     model = a @ x
     cells = (NOISY - model) ** 2 / 2 if beta == 2 else NOISY * np.log(NOISY / model) - NOISY + model
-    sizes = {"dictionary_l1": a, "dictionary_l2": a**2 / 2, "activation_l1": x, "activation_l2": x**2 / 2}
+    sizes = {
+        "dictionary_l1": a,
+        "dictionary_l2": a**2 / 2,
+        "activation_l1": x,
+        "activation_l2": x**2 / 2,
+    }
     cost = cells.sum() + sum(weight * sizes[name].sum() for name, weight in penalties.items())
     assert fit.costs[-1] == pytest.approx(cost, rel=1e-3)
 

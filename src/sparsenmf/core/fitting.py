@@ -111,6 +111,7 @@ def _restarted(descent: Descent, rank: int, request: Request, plan: Plan) -> Fac
 
 
 def _one_fit(descent: Descent, rank: int, request: Request, plan: Plan) -> Factorization:
+    descent = replace(descent, seed=request.seed)
     if request.has_named_start:
         begun = beginning.from_name(descent, rank, request.start, request.seed, plan)
     else:
