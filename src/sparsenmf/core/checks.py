@@ -13,6 +13,7 @@ from sparsenmf.errors import InputError
 _COMFORTABLE = (2.0**-10, 2.0**16)
 _STORABLE = (1e-30, 1e30)
 MAX_FACTOR_CELLS = 500_000_000
+MAX_CELLS, MAX_NONZEROS = 500_000_000, 250_000_000  # of a file that is read into memory
 
 
 def checked_matrix(matrix: Any, what: str) -> tuple[np.ndarray, float]:

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from sparsenmf.backends.cuda.arrays import beside
 from sparsenmf.backends.matrices import Matrix
+from sparsenmf.backends.streamed.registry import placed_like
 from sparsenmf.core.devices import watching_beside
 from sparsenmf.core.fitting import fit
 from sparsenmf.core.plan import plan_for, refuse_hidden_options
-from sparsenmf.core.problem import checked_problem
 from sparsenmf.core.request import Callback, Request
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.starts import random_start
+from sparsenmf.core.streamed_problem import problem_for
 from sparsenmf.solvers import find_solver
 
 
@@ -36,6 +37,7 @@ def factorize(
     missing: str = "error",
     restarts: int = 1,
     device: str = "cpu",
+    sample_mb: float | None = None,
     **options: Any,
 ) -> Factorization:
     """Approximate non-negative ``data`` (features x samples) by two non-negative factors.
@@ -46,7 +48,8 @@ def factorize(
         An array of any real type, a pandas table or a SciPy sparse matrix, whose largest value
         lies from 1e-30 to 1e30. It is never changed. Sparse data stays sparse, and masked cells
         are left out. float32 in Fortran order is the fastest form; others are copied to float32.
-        An ``AnnData`` gives its ``X``, whose rows are the samples.
+        An ``AnnData`` gives its ``X``, whose rows are the samples. A memory map, an array of HDF5,
+        Zarr or Dask, or a backed ``AnnData`` is streamed. Dask data gives Dask activations.
     rank
         The number of atoms, from 1 to the longer side of the data, or more for a fixed
         dictionary. The two factors may hold 500 million cells between them.
@@ -93,6 +96,10 @@ def factorize(
         five pairs of further fits, to halves of the samples, give the atoms' ``stability``.
     device
         ``"cuda"`` runs on an NVIDIA GPU, with the extra ``cuda``. CuPy data gives CuPy factors.
+    sample_mb
+        How many megabytes of data on disk or in Dask may be held in memory; 128 by default. Data
+        that is no larger is read whole. Of larger data, a sample gets the start, the search and
+        the restarts, and each iteration is then a pass over all of it.
     **options
         The solver's own, such as ``beta=1`` or ``activation_l1=0.1``. Its count is ``outer`` for
         the digits paper's solvers, and ``iterations`` for the others. ``hals`` and ``beta`` take
@@ -132,11 +139,11 @@ def factorize(
         callback=watching_beside(data, callback),
     )
     plan = plan_for(request)
-    result = fit(checked_problem(data, weights, missing, device), rank, request, plan)
+    result = fit(problem_for(data, sample_mb, weights, missing, device), rank, request, plan)
     return replace(
         result,
         dictionary=beside(data, result.dictionary),
-        activations=beside(data, result.activations),
+        activations=placed_like(data, beside(data, result.activations)),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.cuda.arrays import Array, beside
-from sparsenmf.core import advice, beginning
+from sparsenmf.core import advice, beginning, streaming
 from sparsenmf.core.checks import checked_count, checked_rank
 from sparsenmf.core.descent import Descent, penalised_factors
 from sparsenmf.core.encoding import encode_problem, refuse_idle_options
@@ -17,6 +17,7 @@ from sparsenmf.core.request import Request
 from sparsenmf.core.restarts import MOST_SPLITS, atom_stability, best_of_restarts
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.search import extra_atoms, search
+from sparsenmf.core.streamed_problem import StreamedProblem
 from sparsenmf.errors import InputError
 from sparsenmf.loops.scaling import normalize_atoms, restore_atoms
 
@@ -25,6 +26,8 @@ def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None)
     """The result is on the host. The request's callback may get factors on either device."""
     plan = plan or plan_for(request)
     method = plan.solver
+    if isinstance(problem, StreamedProblem) and request.dictionary is None:
+        problem.check_solver(method, plan.options)  # before any pass
     problem = prepared(problem, request)
     given = None if request.dictionary is None else given_atoms(problem, request)
     rank = checked_count(rank, "The rank", 1)
@@ -36,17 +39,17 @@ def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None)
         request = replace(request, start=(given.dictionary, activations))
     elif not learns and request.has_named_start:
         raise InputError(f"{method.name} learns no atoms. Give them as dictionary=.")
-    rank = checked_rank(rank, problem.data.shape, is_fixed=not learns)
+    rank = checked_rank(rank, problem.factor_shape, is_fixed=not learns)
     if problem.weights and not (request.solver or method.weighted) and learns:
         raise InputError(NOT_FOR_DIGIT_SOLVERS.format(min(request.options)))
-    advice.warn_of_zeros(problem, method, plan.options)
+    advice.warn_of_zeros(problem.excerpt, method, plan.options)
     if plan.is_general and given is None and not problem.preprocessing:
-        advice.warn_of_raw_counts(problem, method, plan.options)
+        advice.warn_of_raw_counts(problem.excerpt, method, plan.options)
 
     with using_threads(request.threads):
         if given is not None and learns:
             result = _learnt(problem, rank, request, plan, held_atoms(problem, given, method))
-        elif given is not None and method.learns_atoms:
+        elif given is not None and (method.learns_atoms or isinstance(problem, StreamedProblem)):
             result = _encoded(problem, rank, request, plan)
         else:
             result = _learnt(problem, rank, request, plan)
@@ -62,6 +65,8 @@ def _encoded(problem: Problem, rank: int, request: Request, plan: Plan) -> Facto
     given = [*request.options, *([count_option(method)] if request.most_iterations else [])]
     refuse_idle_options(method, plan.options, given)
     advice.warn_of_dropped_constraint(plan.options)
+    if isinstance(problem, StreamedProblem):
+        return streaming.applied(problem, rank, request, plan)
     descent = Descent(problem, method, plan.options)
     descent, atoms, activations = beginning.from_arrays(descent, rank, *request.start)
     in_working_units = replace(problem, unit=1.0, weight_unit=1.0)
@@ -74,6 +79,8 @@ def _encoded(problem: Problem, rank: int, request: Request, plan: Plan) -> Facto
 def _learnt(
     problem: Problem, rank: int, request: Request, plan: Plan, fixed: np.ndarray | None = None
 ) -> Factorization:
+    if isinstance(problem, StreamedProblem):
+        return streaming.learnt(problem, rank, request, plan, fixed, in_memory=_learnt)
     method, options = plan.solver, plan.options
     advice.warn_of_idle_options(method, request.options)
     problem = problem.for_solver(method, options)

@@ -52,6 +52,16 @@ class Problem:
     def backend(self) -> Backend:
         return backend_for(self.data, self.weights, self.device)
 
+    @property
+    def excerpt(self) -> "Problem":
+        """Samples that lie in memory, by which to advise."""
+        return self
+
+    @property
+    def factor_shape(self) -> tuple[int, ...]:
+        """How long the factors are in this process."""
+        return self.data.shape
+
     def placed(self, factor: np.ndarray) -> Array:
         return factor if self.device == "cpu" else to_gpu(factor)
 

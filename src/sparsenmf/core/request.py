@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class Request:
     threads: int | None = None
     callback: Callback | None = None
     progress: Callable[[], object] | None = None  # called after each step of the work
+    checkpoints: Path | None = None  # the folder from which a streamed fit goes on after a kill
 
     def __post_init__(self) -> None:
         checked_count(self.restarts, "restarts", 1)

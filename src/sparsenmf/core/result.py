@@ -35,6 +35,8 @@ class Factorization:
         The options include defaults. A count of None means that none was set.
     restart_costs, restart_clusters
         After restarts, each fit's last cost, and its cluster for each sample.
+    restart_samples
+        Streamed data is restarted on a sample of it. These are the numbers of those samples.
     stability
         After restarts, how alike each atom comes out of two separate halves of the samples: the
         mean cosine between its partners' departures from the mean sample. Near 1 for a real atom.
@@ -68,12 +70,18 @@ class Factorization:
     fixed_atoms: int = 0
     restart_clusters: np.ndarray | None = None
     consensus_atoms: np.ndarray | None = None
+    restart_samples: np.ndarray | None = None
 
     @classmethod
     def of_atoms(cls, atoms: np.ndarray, feature_names: Names, names: Names) -> "Factorization":
         """Bare atoms, with no samples and no solver."""
         empty = np.empty((atoms.shape[1], 0)), np.empty(0)
         return cls(atoms, *empty, "", feature_names=feature_names, atom_names=names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Activations in Dask would be lost with their cluster."""
+        is_lazy = hasattr(self.activations, "dask")
+        return vars(self) | ({"activations": to_host(self.activations)} if is_lazy else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Open the pickles of earlier releases, which lack the later fields."""
@@ -134,7 +142,8 @@ class Factorization:
         if self.restart_clusters is None:
             raise InputError("A consensus needs several fits. Fit again with restarts=10, say.")
         chosen = consensus.chosen_samples(self.restart_clusters.shape[1])
-        labels = self._samples()[chosen]
+        restarted = slice(None) if self.restart_samples is None else self.restart_samples
+        labels = self._samples()[restarted][chosen]
         return pd.DataFrame(consensus.agreement(self.restart_clusters[:, chosen]), labels, labels)
 
     @property

@@ -71,9 +71,8 @@ class Squares:
 
     def update(self, atoms: np.ndarray, sums: Sums, bound: Bound, held: int) -> None:
         slopes, ridge = _quadratic(bound, atoms)
-        gram, cross = sums.below + ridge, sums.above - slopes
-        cross = cross[held:] - gram[held:, :held] @ atoms[:held]
-        sweep(gram[held:, held:].copy(), cross, atoms[held:], 0, atoms.shape[1], 2 * SWEEPS)
+        cross = np.subtract(sums.above, slopes, order="C")
+        sweep(sums.below + ridge, cross, atoms, 0, atoms.shape[1], 2 * SWEEPS, held)
 
     def ahead(self, atoms: np.ndarray, then: np.ndarray, before: np.ndarray, by: float) -> np.ndarray:
         """The atoms, moved on by this share of their way from ``before`` to ``then``."""

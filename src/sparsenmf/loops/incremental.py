@@ -74,9 +74,10 @@ class Learner:
     def total(self) -> Sums:
         return sum(self.sums[1:], self.sums[0])
 
-    def _penalising(self, uses: np.ndarray) -> Penalising:
+    def _penalising(self, uses: np.ndarray | None) -> Penalising:
         on_atoms, on_codes = self.objective.penalties
-        return Penalising((on_atoms, _Paid(on_codes.terms, uses)), *self.held_sums[:, :, None])
+        objective = self.objective._replace(penalties=(on_atoms, _Paid(on_codes.terms, uses)))
+        return Penalising(objective, *self.held_sums[:, :, None])
 
     def visit(self, is_cold: bool = False, learns: bool = True) -> Visit:
         atoms, held, slope = self.atoms.copy(), self.objective.held, 0.0
@@ -86,9 +87,8 @@ class Learner:
             np.maximum(atoms, self._least_entries(), out=atoms)
         atoms[:held] = self.atoms[:held]
         if self.objective.penalties[ATOMS] and not self.objective.penalties[CODES]:
-            uses = sum(each.uses for each in self.sums)
-            sums = uses[:, :1]
-            slope = self._penalising(uses).bound(CODES, self.atoms, sums).gradient(sums)
+            sums = self.held_sums[1, :, None]
+            slope = self._penalising(None).bound(CODES, self.atoms, sums).gradient(sums)
         pace = Pace(is_cold, is_safe=not self.momentum)
         return Visit(self.steps, self.options, atoms, self.scales, slope, pace, learns)
 
@@ -115,9 +115,8 @@ class Learner:
         if not has_gained:
             self.before = None
             self.momentum = self.momentum / 2 if self.momentum > _LEAST_MOMENTUM else 0.0
-        self.balance()
 
-    def balance(self) -> None:
+    def balance(self, has_terms: bool = True) -> None:
         """Settle the scale under penalties. The next visits bring it to the activations."""
         if not any(self.objective.penalties):
             return
@@ -128,9 +127,9 @@ class Learner:
                 atoms *= on_atoms
         powers = self.scales.astype(np.float64) ** [1, 1, 2]
         self.sums = [
-            replace(self.steps.rescaled(each, self.scales), uses=each.uses * powers)
-            for each in self.sums
+            self.steps.rescaled(each, self.scales) if has_terms else each for each in self.sums
         ]
+        self.sums = [replace(each, uses=each.uses * powers) for each in self.sums]
 
     def cost(self) -> float:
         """With the penalties. Each group's part is under the atoms that it was last sent."""

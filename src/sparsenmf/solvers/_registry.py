@@ -39,6 +39,7 @@ class Solver:
     holds_atoms: bool  # it takes ``held``, the number of first atoms that it must leave alone
     sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
     cuda: str | None  # the same on a GPU: "native" or "dense"; None if it does not run there
+    streams: bool  # loops/block_steps.py has its steps, so it learns from data that is not in memory
     weighted: bool  # it takes weights, and so missing values
     takes_backend: bool  # in place of the data and its weights
     takes_seed: bool  # that of the start, which is no option
@@ -192,6 +193,7 @@ def _load(name: str) -> Solver:
         holds_atoms=list(arguments)[3:4] == ["held"],
         sparse=getattr(module, "SPARSE", "dense"),
         cuda=getattr(module, "CUDA", None),
+        streams=getattr(module, "STREAMS", False),
         weighted=getattr(module, "WEIGHTS", False),
         takes_backend=next(iter(arguments), "") == "backend",
         takes_seed="seed" in arguments,

@@ -17,6 +17,7 @@ DESCENDS = True
 CONVERGES = True
 SPARSE = "native"
 CUDA = "native"
+STREAMS = True
 WEIGHTS = True
 PENALTIES = True
 

@@ -31,7 +31,9 @@ def to_gpu(array: Array) -> Array:
 
 
 def to_host(matrix: Any) -> Any:
-    """CuPy's dense and sparse matrices become NumPy's and SciPy's. Anything else passes."""
+    """CuPy's and Dask's matrices become NumPy's and SciPy's. Anything else passes."""
+    if hasattr(type(matrix), "__dask_graph__"):
+        return matrix.compute()
     if not on_gpu(matrix):
         return matrix
     return matrix.get() if hasattr(matrix, "nnz") else matrix.get(order="A")
@@ -39,7 +41,9 @@ def to_host(matrix: Any) -> Any:
 
 def beside(other: Any, array: Array) -> Array:
     """``array`` on the device that ``other`` is on."""
-    return to_gpu(array) if on_gpu(other) else to_host(array)
+    if on_gpu(other):
+        return to_gpu(array)
+    return to_host(array) if on_gpu(array) else array
 
 
 def contiguous(array: Array) -> Array:

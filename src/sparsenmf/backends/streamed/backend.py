@@ -21,7 +21,7 @@ class Stream:
         self.source, self.shape = source, source.shape
         self.edges = source.edges(block_cells)
         self.blocks = range(len(self.edges) - 1)
-        self.watch: Callable[[int], object] = lambda _: None
+        self.watch: Callable[[int], object] | None = None
 
     def samples_in(self, blocks: Sequence[int]) -> int:
         return sum(self.edges[block + 1] - self.edges[block] for block in blocks)
@@ -35,12 +35,16 @@ class Stream:
         """Groups of blocks, for work that what the earlier groups found makes smaller."""
         return ([block] for block in self.blocks)
 
-    def zeros(self, rank: int, dtype: Any = np.float32) -> Codes:
-        return np.zeros((rank, self.shape[1]), dtype)
+    def zeros(self, rank: int) -> Codes:
+        return np.zeros((rank, self.shape[1]), np.float32)
 
-    def joined(self, codes: Codes, rank: int, dtype: Any = np.float32) -> Any:
+    def joined(self, codes: Codes, rank: int) -> Any:
         """As an array, rank x samples, that lies where the data does."""
         return codes
+
+    def parts(self, activations: Any) -> Codes:
+        """The reverse of ``joined``."""
+        return activations
 
     def visit(self, work: Work, blocks: Sequence[int], codes: Codes = None) -> Any:
         """The sum of the results, in a fixed order. ``codes`` change in place."""
@@ -52,5 +56,6 @@ class Stream:
             if new is not None:
                 codes[:, samples] = new
             total = result if total is None else total + result
-            self.watch(samples.stop - samples.start)
+            if self.watch:
+                self.watch(samples.stop - samples.start)
         return total

@@ -91,13 +91,17 @@ class DaskStream(Stream):
     def waves(self) -> Iterator[Sequence[int]]:
         return _waves(len(self.blocks))
 
-    def zeros(self, rank: int, dtype: Any = np.float32) -> Codes:
-        return [dask.delayed(np.zeros)((rank, size), dtype) for size in np.diff(self.edges)]
+    def zeros(self, rank: int) -> Codes:
+        return [dask.delayed(np.zeros)((rank, size), np.float32) for size in np.diff(self.edges)]
 
-    def joined(self, codes: Codes, rank: int, dtype: Any = np.float32) -> Any:
+    def joined(self, codes: Codes, rank: int) -> Any:
         sized = zip(codes, np.diff(self.edges).tolist(), strict=True)
-        parts = [dask.array.from_delayed(part, (rank, size), dtype) for part, size in sized]
+        parts = [dask.array.from_delayed(part, (rank, size), np.float32) for part, size in sized]
         return dask.array.concatenate(parts, axis=1)
+
+    def parts(self, activations: Any) -> Codes:
+        chunks = -1, tuple(np.diff(self.edges).tolist())
+        return list(dask.array.asarray(activations).rechunk(chunks).to_delayed()[0])
 
     def visit(self, work: Work, blocks: Sequence[int], codes: Codes = None) -> Any:
         shared = _shared(work)
@@ -106,7 +110,7 @@ class DaskStream(Stream):
         while len(results) > 1:
             runs = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
             results = [dask.delayed(reduce)(add, run) for run in runs]
-        new = [dask.delayed(getitem)(pair, 1) for pair in pairs] if codes else []
+        new = [dask.delayed(_new_codes)(pair, codes[b]) for pair, b in zip(pairs, blocks, strict=True) if codes]
         with warnings.catch_warnings():
             # Scattered atoms, which it advises, could not be made again after a worker's death.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -114,7 +118,8 @@ class DaskStream(Stream):
         for block, part in zip(blocks, new, strict=False):
             codes[block] = part
         found = total.compute()
-        self.watch(self.samples_in(blocks))
+        if self.watch:
+            self.watch(self.samples_in(blocks))
         return found
 
     def _task(self, work: Any, block: int, codes: Any) -> Any:
@@ -128,6 +133,10 @@ class DaskStream(Stream):
 def _shared(value: Any) -> Any:
     """One task's result, so that it goes once to each worker. Dask does not look inside it."""
     return dask.delayed(partial(getitem, [value], 0), name=None, pure=False, traverse=False)()
+
+
+def _new_codes(pair: tuple[Any, np.ndarray | None], old: np.ndarray) -> np.ndarray:
+    return old if pair[1] is None else pair[1]
 
 
 def _on_chunks(work: Work, by_rows: bool, chunks: list[Matrix], first: int, codes: Any) -> Any:

@@ -16,7 +16,7 @@ def library_of(value: Any) -> str:
 def source_of(matrix: Any, by_rows: bool) -> Source | None:
     """None for anything that lies in memory."""
     if isinstance(matrix, np.memmap):
-        return Mapped(matrix, by_rows) if matrix.filename or matrix.mode else None
+        return Mapped(matrix, by_rows) if matrix.mode else None
     library = library_of(matrix)
     if library == "dask" and hasattr(matrix, "chunks"):
         return _on_dask().Chunked(matrix, by_rows)
@@ -30,6 +30,11 @@ def source_of(matrix: Any, by_rows: bool) -> Source | None:
 def stream_over(source: Source, block_cells: int, on_dask: bool = False) -> Stream:
     on_dask = on_dask or source.is_in_dask
     return (_on_dask().DaskStream if on_dask else Stream)(source, block_cells)
+
+
+def placed_like(data: Any, activations: Any) -> Any:
+    """Dask data gets Dask activations, even if it was small enough to be read whole."""
+    return import_module("dask.array").asarray(activations) if library_of(data) == "dask" else activations
 
 
 def _on_dask() -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.backends.matrices import Matrix
+from sparsenmf.errors import InputError
 
 DENSE_BYTES, SPARSE_BYTES = 4, 8  # of a stored cell in memory
 _LONGEST_CHUNK = 8  # blocks; the samples of a longer chunk are read in parts
@@ -49,9 +50,14 @@ class Source(ABC):
         """Why reading these blocks is slow, and the fix."""
         return None
 
-    def place(self, feature: int, sample: int) -> str:
+    def bad_cell(self, feature: int, sample: int, value: float) -> InputError:
         row, column = (sample, feature) if self.by_rows else (feature, sample)
-        return f"index [{row}, {column}]"
+        fault, fix = "non-finite", "Fill or remove them"
+        if math.isfinite(value):
+            fault, fix = "negative", "Shift or clip them to zero or more"
+        return InputError(
+            f"The data has {fault} values (one is {value} at index [{row}, {column}]). {fix}."
+        )
 
 
 class Sliced(Source):
@@ -109,6 +115,9 @@ class Mapped(Sliced):
             self._release(lines[first : first + count])
         return block
 
+    def whole(self) -> Matrix:
+        return super().read(slice(None))
+
     def _release(self, part: np.ndarray) -> None:
         if self._map is not None:
             origin = np.frombuffer(self._map, np.uint8).ctypes.data
@@ -163,9 +172,11 @@ class Compressed(Source):
         starts = self._starts[lines.start : lines.stop + 1]
         cells = slice(starts[0], starts[-1])
         arrays = self._values[cells], self._indices[cells], starts - starts[0]
-        part = scipy.sparse.csc_array(arrays, shape=(length, lines.stop - lines.start))
-        if not self._is_by_sample:
+        try:
+            part = scipy.sparse.csc_array(arrays, shape=(length, lines.stop - lines.start))
             part.check_format()  # SciPy would follow a damaged index out of the array
+        except ValueError as error:
+            raise InputError(f"The data is a damaged sparse matrix: {error}.") from error
         return part
 
     def slowness(self, edges: list[int]) -> str | None:
