@@ -13,7 +13,7 @@ import numpy as np
 from sparsenmf.backends.cuda.arrays import to_host
 from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_model
 from sparsenmf.backends.registry import backend_for
-from sparsenmf.loops.least_squares import SQUARES, descend
+from sparsenmf.loops.least_squares import SQUARES, Hidden, descend
 from sparsenmf.objectives.weights import Weights
 
 PARTS = 10
@@ -51,6 +51,7 @@ class Fold:
             self.hidden_weights = [Weights(part, weights.elsewhere) for part in hidden]
             weights = Weights(cells, weights.elsewhere)
         self._backend = backend_for(self.known, weights, device)
+        self.damping = 0.0
         self._largest = self.known.max()
 
     def _split(self, matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> tuple[Matrix, list]:
@@ -78,7 +79,7 @@ class Fold:
         """For each of the increasing ranks: the count of the hidden cells, the sum of their
         squared errors, and the sum of the squares of those."""
         atoms, activations = (np.zeros((0, side), np.float32) for side in self.known.shape)
-        backend, hidden = self._backend, self.hidden
+        backend, hidden = self._backend, Hidden(self.hidden, self.damping)
         for rank in ranks:
             atoms, activations = map(backend.placed, self._grow(atoms, activations, rank, rng))
             costs = []

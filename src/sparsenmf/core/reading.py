@@ -32,15 +32,12 @@ def clusters(dictionary: np.ndarray, activations: np.ndarray) -> np.ndarray:
 def distinctive_rows(dictionary: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The features that set each atom apart, best first, and their scores: count x rank each.
 
-    With p a feature's share of the atom and m its mean share of all atoms, the score is
-    p log(p / m) - p + m, the feature's part in the KL divergence between the two. It takes the sign
-    of p - m. A feature that is as strong in every atom scores 0, however strong that is.
+    The score is log2((p + c) / (q + c)), where p is the feature's share of the atom and q its mean
+    share of the other atoms. c, the share of an average feature, keeps faint ones from leading.
     """
     shares = profiles(dictionary)
-    scores = shares
-    if (live := np.count_nonzero(shares.any(axis=0))) > 1:
-        mean = shares.sum(axis=1, keepdims=True) / live
-        ratios = np.divide(shares, mean, out=np.ones(shares.shape), where=shares > 0)
-        scores = np.sign(shares - mean) * (shares * np.log(ratios) - shares + mean)
-    rows = np.lexsort((-shares, -scores, shares == 0), axis=0)[:count]
+    atoms, features = (max(np.count_nonzero(shares.any(axis=axis)), 2) for axis in (0, 1))
+    others = (shares.sum(axis=1, keepdims=True) - shares) / (atoms - 1)
+    scores = np.log2((shares + 1 / features) / (others + 1 / features))
+    rows = np.lexsort((-scores, shares == 0), axis=0)[:count]  # an absent feature comes last
     return rows, np.take_along_axis(scores, rows, axis=0)

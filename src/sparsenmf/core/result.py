@@ -94,7 +94,8 @@ class Factorization:
         """The features that set each atom apart from the others, rather than its largest.
 
         The columns are ``atom``, ``place`` (from 1), ``feature`` (its name, or else its row) and
-        ``score``: the feature's part in the KL divergence between the atom and the mean atom.
+        ``score``: log2 of its share of this atom over its mean share of the others, with an
+        average feature's share added to both.
         """
         import pandas as pd
 

@@ -5,6 +5,7 @@ data or of its transpose.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +26,18 @@ _STALL = 0.05
 TRUSTED_COST = 2e-3
 _WALL = np.float32(1e30)  # a slope that no entry climbs
 
-Hidden = Sequence[tuple[slice, slice]]  # rectangles of cells that do not count: (rows, columns)
+
+class Hidden(NamedTuple):
+    """Rectangles (rows, columns) that hold zeros, and cover each row and column exactly once."""
+
+    places: Sequence[tuple[slice, slice]] = ()
+    weight: float = 0.0  # what those zeros count for
+
+    def turned(self) -> "Hidden":
+        return self._replace(places=[(columns, rows) for rows, columns in self.places])
+
+
+_NOTHING = Hidden()
 
 
 class _Factor:
@@ -46,12 +58,13 @@ class _Factor:
 
     def _groups(self, other: Array) -> list[tuple[slice, Array]]:
         """Each group of columns, with the Gram matrix of the rows that count in it."""
-        if not self._hidden:
+        places, weight = self._hidden
+        if not places:
             return [(slice(0, self.plain.shape[1]), other @ other.T)]
-        parts = np.stack([other[:, rows] @ other[:, rows].T for rows, _ in self._hidden])
-        others = self._backend.placed(1 - np.eye(len(parts), dtype=parts.dtype))
+        parts = np.stack([other[:, rows] @ other[:, rows].T for rows, _ in places])
+        others = self._backend.placed(1 - (1 - weight) * np.eye(len(parts), dtype=parts.dtype))
         grams = np.tensordot(others, parts, 1)
-        return [(columns, gram) for (_, columns), gram in zip(self._hidden, grams, strict=True)]
+        return [(columns, gram) for (_, columns), gram in zip(places, grams, strict=True)]
 
     def step(self, other: Array, bound: Bound | None, momentum: float, sweeps: int) -> float:
         """Returns what ``Backend.sweep`` does."""
@@ -82,15 +95,11 @@ def descend(
     activations: Array,
     iterations: int,
     sweeps: int = SWEEPS,
-    hidden: Hidden = (),
+    hidden: Hidden = _NOTHING,
 ) -> Iterator[float]:
-    """Improve both factors (rank x length) in place. The cost never rises.
-
-    ``hidden`` rectangles must hold zeros, and cover each row and each column exactly once.
-    """
+    """Improve both factors (rank x length) in place. The cost never rises."""
     x = _Factor(backend, activations, hidden, objective.keeps_zeros)
-    turned = [pair[::-1] for pair in hidden]
-    a = _Factor(backend.turned, atoms, turned, objective.keeps_zeros, objective.held)
+    a = _Factor(backend.turned, atoms, hidden.turned(), objective.keeps_zeros, objective.held)
     penalising = Penalising(objective, atoms, activations)
     energy = 0.0 if backend.weights else backend.energy
 
