@@ -372,7 +372,7 @@ def test_the_cells_of_anndata_are_samples_and_layers_have_names(tmp_path):
 def test_matlab_73_keeps_the_order_of_its_axes(tmp_path):
     values = np.arange(24.0).reshape(2, 3, 4)
     write_mat_73(tmp_path / "m.mat", values)
-    merged = orient(read_matrix(tmp_path / "m.mat")).values
+    merged = orient(read_matrix(tmp_path / "m.mat"), "columns").values
     np.testing.assert_array_equal(merged, values.reshape(2, 12, order="F"))
 
 

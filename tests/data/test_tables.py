@@ -211,3 +211,70 @@ def test_a_stray_quotation_mark_swallows_no_rows(read):
     assert_is_counts(read(text.replace("g3\tfine", 'g3\t"two\nlines"')))
     with pytest.raises(InputError, match=r"line 5: a quotation mark.*line 11"):
         read(text.replace("g3\tfine", 'g3\t"').replace("g9\tfine", 'g9\t"'))
+
+
+# Three detectors, each of which starts below the end of the one before.
+OVERLAPPING = np.r_[np.linspace(380, 680, 20), np.linspace(660, 1270, 30), 1245, 1285].round(2)
+SPECTRA = 3000 * np.exp(-(((OVERLAPPING - np.c_[[300, 700, 1000, 1400]]) / 500) ** 2))
+
+
+def spectra(corner, names=(["clay"], ["moss"], ["sand"], ["slate"]), after=()):
+    rows = [[*name, *row.round(1), *after] for name, row in zip(names, SPECTRA, strict=True)]
+    return "\n".join(",".join(map(str, row)) for row in [[*corner, *OVERLAPPING, *after], *rows])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        spectra(["Material"]),
+        spectra(["Material", "Site"], [[f"m{i}", "north"] for i in range(4)]),
+        spectra([], [[]] * 4, ["kind"]),
+        spectra([], [[]] * 4),
+    ],
+)
+def test_wavelengths_that_step_back_are_never_a_sample(read, text):
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read(text)
+    np.testing.assert_array_equal(read(text, header=True).values, SPECTRA.round(1))
+
+
+def test_wavelengths_that_are_called_so_need_no_flag(read):
+    names = list(map(str, OVERLAPPING))
+    assert read(spectra(["Wavelength (nm)"])).column_names == names
+    second = read(",".join(["band", *GENES[:52]]) + "\n" + spectra(["wavelength"]))
+    assert (len(second.values), second.left_out) == (4, ("the row of wavelengths, 'wavelength'",))
+    upright = pd.DataFrame(SPECTRA.T, OVERLAPPING, SAMPLES)
+    assert read(upright.to_csv(index_label="Wavenumber")).row_names == names
+
+
+def test_an_even_axis_stands_out_beside_curves_that_only_rise(read):
+    curves = pd.DataFrame(COUNTS.cumsum(axis=0), 400 + 2.5 * np.arange(60), SAMPLES)
+    with pytest.raises(InputError, match="--row-names or --no-row-names"):
+        read(curves.to_csv(index_label="x"))
+    assert read(curves.to_csv(index=False)).values.shape == (60, 4)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Length Width Mass",
+        "Mass Width Length",
+        "start end laps",
+        "Strand Length Width",
+        "pos neg n",
+    ],
+)
+def test_measurements_are_data_where_nothing_speaks_of_genes(read, headings):
+    frame = pd.DataFrame(COUNTS[:, :3], GENES, headings.split())
+    matrix = read(frame.to_csv(index_label="species"))
+    assert (matrix.column_names, matrix.left_out) == (headings.split(), ())
+
+
+def test_a_length_is_in_doubt_beside_identifiers_of_genes(read):
+    with pytest.raises(InputError, match="--label-columns x,Length if it is a label"):
+        read(table({"x": [f"ENSG{n:011}" for n in NUMBERS], "Length": SMALL}))
+
+
+def test_a_counted_word_is_not_dropped_for_sounding_like_an_identifier(read):
+    with pytest.raises(InputError, match="--label-columns doc if it is data"):
+        read(table({"doc": GENES, "cell": SMALL}))

@@ -91,7 +91,10 @@ def read_weights(arguments: argparse.Namespace, data: Samples, samples: str) -> 
     is_alike = path.suffixes[-1:] == arguments.file.suffixes[-1:]
     layout = {name: getattr(arguments, name) for name in ("header", "row_names") if is_alike}
     matrix = _read_companion(path, **layout)
-    found = orient(matrix, samples, arguments.image if matrix.values.ndim > 2 else None)
+    if matrix.values.ndim > 2:
+        found = orient(matrix, samples, arguments.image)
+    else:
+        found = orient(matrix, "columns" if samples == "pixels" else samples)
     weights = found.values
     sides = (data.feature_names, found.feature_names), (data.sample_names, found.sample_names)
     for axis, (wanted, given) in enumerate(sides):

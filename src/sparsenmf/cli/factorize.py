@@ -55,7 +55,8 @@ def add_parser(subparsers: Any) -> None:
         "file",
         type=Path,
         metavar="FILE",
-        help=".csv, .tsv, .txt, .gct or .mtx, each also as .gz; .xlsx, .npy, .npz, .mat or .h5ad",
+        help=".csv, .tsv, .txt, .gct or .mtx, each also as .gz; .xlsx, .npy, .npz, .mat, .h5ad, "
+        ".h5, .rds, .RData or ENVI's .hdr; Cell Ranger's folder, or one of images",
     )
     atoms = parser.add_mutually_exclusive_group(required=True)
     atoms.add_argument(
@@ -75,8 +76,9 @@ def add_parser(subparsers: Any) -> None:
     add = parser.add_argument_group("reading the file").add_argument
     add(
         "--samples",
-        choices=("columns", "rows"),
-        help="which way the samples lie (default: columns; rows in .h5ad)",
+        choices=("columns", "rows", "pixels"),
+        help="which way the samples lie; pixels is for a cube of height x width x bands "
+        "(default: columns; rows in .h5ad)",
     )
     add(
         "--variable",
@@ -93,7 +95,19 @@ def add_parser(subparsers: Any) -> None:
         metavar="A,B",
         help="the headings or numbers of all columns that are labels, or 'none' (default: detect)",
     )
+    add(
+        "--feature-type",
+        metavar="NAME",
+        help="the features of a 10x or AnnData file to fit, or 'all' (default: Gene Expression)",
+    )
+    add(
+        "--feature-names",
+        metavar="SOURCE",
+        help="a text file with one name a line, a column of an .h5ad file's var, or a vector in "
+        "the R file",
+    )
     add("--image", type=_image_shape, metavar="HxW", help="each sample is an image of this size")
+    add("--scene", type=_image_shape, metavar="HxW", help="the samples are one picture's pixels")
     add(
         "--missing",
         choices=("error", "ignore"),
@@ -255,11 +269,13 @@ def _read(arguments: argparse.Namespace) -> "tuple[Samples, Any]":
         header=arguments.header,
         row_names=arguments.row_names,
         label_columns=arguments.label_columns,
+        feature_type=arguments.feature_type,
+        feature_names=arguments.feature_names,
         gaps=arguments.missing == "ignore",
     )
     for part in matrix.left_out:
         warnings.warn(f"{path}: left out {part}.", stacklevel=1)
+    data = orient(matrix, arguments.samples, arguments.image, arguments.scene)
     samples = arguments.samples or matrix.samples
-    data = orient(matrix, samples, arguments.image)
     print(f"Read {path}: {data.description}\n{data.name_ranges}", flush=True)
     return data, arguments.weights and read_weights(arguments, data, samples)

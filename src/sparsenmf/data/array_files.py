@@ -9,18 +9,19 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
-from sparsenmf.data.matrix import Matrix, Shape, Size, check_size, choose_array
+from sparsenmf.data.matrix import Choice, Matrix, Shape, Size, check_size, choose_array
 
 _MATLAB_NUMBERS = ("double", "single", "int", "uint", "logical", "sparse")
 
 
-def read_npy(path: Path, variable: None) -> Matrix:
+def read_npy(path: Path, choice: Choice) -> Matrix:
     values = np.lib.format.open_memmap(path, mode="r")  # refuses pickles; reads no cell yet
     check_size(path, Size(values.shape))
     return Matrix(np.asarray(values))
 
 
-def read_npz(path: Path, variable: str | None) -> Matrix:
+def read_npz(path: Path, choice: Choice) -> Matrix:
+    variable = choice.variable
     with zipfile.ZipFile(path) as archive:
         names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         shapes = {name: shape for name in names if (shape := _numeric_shape(archive, name))}
@@ -43,15 +44,15 @@ def _numeric_shape(archive: zipfile.ZipFile, name: str) -> Shape | None:
     return shape if dtype.kind in "biufc" else None
 
 
-def read_mat(path: Path, variable: str | None) -> Matrix:
+def read_mat(path: Path, choice: Choice) -> Matrix:
     if scipy.io.matlab.matfile_version(path)[0] == 2:
-        return _read_mat_73(path, variable)
+        return _read_mat_73(path, choice.variable)
     sizes = {
         name: Size(shape, 0 if _is_sparse(shape, kind) else None)  # the list counts no non-zeros
         for name, shape, kind in _list_variables(path)
         if kind.startswith(_MATLAB_NUMBERS) and name != "__function_workspace__"
     }
-    name = choose_array(path, sizes, variable)
+    name = choose_array(path, sizes, choice.variable)
     return Matrix(scipy.io.loadmat(path, variable_names=[name])[name], variable=name, order="F")
 
 

@@ -1,10 +1,11 @@
-"""Read a user's labelled images: one sub-folder a label."""
+"""Read a user's folder of images: as a matrix, or with one sub-folder a label."""
 
 from pathlib import Path
 
 import numpy as np
 
 from sparsenmf.data.folders import list_folder, name_some
+from sparsenmf.data.matrix import Matrix
 from sparsenmf.errors import InputError
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
@@ -33,7 +34,26 @@ def list_images(folder: str | Path) -> dict[str, list[Path]]:
 def read_images(folder: str | Path) -> tuple[np.ndarray, np.ndarray]:
     """Grey images (count x height x width, float32 in [0, 1]) and their labels."""
     groups = list_images(folder)
-    paths = [path for members in groups.values() for path in members]
+    images = _stack(folder, [path for members in groups.values() for path in members])
+    return images, np.repeat(list(groups), [len(members) for members in groups.values()])
+
+
+def images_below(folder: Path) -> list[Path]:
+    """The image files at any depth, in order of name."""
+    entries = list_folder(folder)
+    return _images(entries) + [
+        each for path in entries if path.is_dir() for each in images_below(path)
+    ]
+
+
+def image_matrix(folder: Path, paths: list[Path]) -> Matrix:
+    """A column of grey pixels for each image, named by its path in the folder."""
+    images = _stack(folder, paths)
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    return Matrix(images.reshape(len(paths), -1).T, None, names, image_shape=images.shape[1:])
+
+
+def _stack(folder: str | Path, paths: list[Path]) -> np.ndarray:
     height, width = read_image(paths[0]).shape
     if len(paths) * height * width > MAX_PIXELS:
         raise InputError(
@@ -49,7 +69,7 @@ def read_images(folder: str | Path) -> tuple[np.ndarray, np.ndarray]:
                 f"{width} x {height}. Give all images one size."
             )
         image[:] = grey
-    return images, np.repeat(list(groups), [len(members) for members in groups.values()])
+    return images
 
 
 def _images(entries: list[Path]) -> list[Path]:

@@ -21,12 +21,15 @@ _THINGS = "gene|probe|probeset|transcript|feature|otu|taxon|sample|patient|subje
 _IDENTIFIER = re.compile(rf".+ ids?|({_THINGS}|tax|row)id|id ref|entrez.*|unnamed 0")
 _NAME = re.compile(rf"id|index|name|label|barcode|accession|({_THINGS}) (name|no|number|symbol)")
 _THING = re.compile(_THINGS)
-_GENOME = re.compile(r"chr|chrom|chromosome( name)?|seqnames?|strand")
-_POSITION = re.compile(r"(\w+ )?(start|end)( position| bp)?|stop|pos|position|width|(\w+ )?length")
-_SUSPECT = re.compile(
-    r"((gene|transcript|tx|exon|exonic|cds|feature|peak|region|eff|effective) )?(length|start|end)"
-    r"( bp| position)?|pos|position|year|no|nr|number|code|zip|key|class|cluster|group|batch|target"
+_WAVELENGTHS = re.compile(r"(wave ?(length|number)s?|raman shift)( \w+){0,2}")
+_SUSPECT = re.compile(r"year|no|nr|number|code|zip|key|class|cluster|group|batch|target")
+# Elsewhere a length, a start or a strand is a measurement. It takes one of these to doubt that.
+_CHROMOSOME = re.compile(r"chr|chrom|chromosome( name)?|seqnames?")
+_ABOUT_GENES = re.compile(
+    r"((gene|transcript|tx|exon|exonic|cds|ensembl|entrez|hgnc|refseq|locus)(s|id)?( .+)?|symbol)"
+    r"|target id|tpm|fpkm|.+ bp|(eff|effective) length|(peak|region) (start|end)|ens[a-z]*\d{6}.*"
 )
+_POSITION = re.compile(r"(\w+ )?(start|end|length)( position| bp)?|stop|pos|position|width|strand")
 
 
 def numbers(table: TextTable, cells: Sequence[str]) -> np.ndarray:
@@ -62,7 +65,8 @@ def has_header(table: TextTable, top: list[Row]) -> bool:
     if not top:
         return False
     (line, first), below = top[0], [cells for _, cells in top[1:]]
-    wordy = {0, *(_wordy(_columns(top[1:], len(below[0]))) if below else [])}
+    columns = _columns(top[1:], max(len(first), len(below[0]))) if below else []
+    wordy = {0, *_wordy(columns)}
     if mostly_words(table, [cell for i, cell in enumerate(first) if i not in wordy] or first):
         return True
     if not below:
@@ -75,15 +79,23 @@ def has_header(table: TextTable, top: list[Row]) -> bool:
     corner = _words(first[0])
     if table.stated_labels or _IDENTIFIER.fullmatch(corner) or _NAME.fullmatch(corner):
         return True
-    start = int(mostly_words(table, first[:1]))
-    lines = [numbers(table, cells[start:]) for cells in [first, *below]]
-    # After a word, an axis is suspect whatever follows: series often grow with their years.
-    if (start and _is_axis(lines[0], shortest=2)) or _THING.fullmatch(corner) or _stands_out(lines):
+    data = [i for i, cell in enumerate(first) if is_missing(cell) or table.number(cell) is not None]
+    lines = [numbers(table, cells) for cells in zip(*(columns[i] for i in data), strict=True)]
+    lines.insert(0, numbers(table, [first[i] for i in data]))
+    if is_wavelengths(first[0], lines[0]):
+        return True
+    # Beside a word, an axis is suspect whatever follows: series often grow with their years.
+    has_word = len(data) < len(first)
+    if (has_word and _is_axis(lines[0], 2)) or _THING.fullmatch(corner) or _stands_out(lines):
         raise InputError(
             f"{table.path}, row {line} ({', '.join(first[:4])}, ...) may be column names or data. "
             "Add --header or --no-header."
         )
     return False
+
+
+def is_wavelengths(heading: str, values: np.ndarray) -> bool:
+    return bool(_WAVELENGTHS.fullmatch(_words(heading))) and _runs_one_way(values)
 
 
 def find_labels(
@@ -96,6 +108,7 @@ def find_labels(
     """The columns that are no data, the likeliest names first. Raises where one may be either."""
     columns = _columns(top, len(headings))
     labels = {*_wordy(columns), *range(table.stated_labels)} - {0 if row_names is False else None}
+    labels |= {*range(table.text_columns)}
     labels |= {0} if row_names else set()
     if named is not None:
         chosen = [_column_called(table, name, headings) for name in named]
@@ -132,26 +145,38 @@ def _judge_headings(
         values = numbers(table, columns[column])
         return not np.any(values > np.floor(values))
 
+    def is_place(column: int) -> bool:
+        return is_of_genes and _is_place(words[column])
+
+    def is_suspect(column: int) -> bool:
+        named = any(hint.fullmatch(words[column]) for hint in (_NAME, _THING, _SUSPECT))
+        return named or is_place(column)
+
+    first_names = [_words(cells[0]) for cells in columns[:1]]
+    has_genome = any(map(_CHROMOSOME.fullmatch, words)) and any(map(_POSITION.fullmatch, words))
+    is_of_genes = has_genome or any(map(_ABOUT_GENES.fullmatch, [*words, *first_names]))
     clear = {i for i in undecided if _IDENTIFIER.fullmatch(words[i]) and (i == 0 or is_whole(i))}
+    clear |= {i for i in undecided[:2] if is_wavelengths(words[i], numbers(table, columns[i]))}
     # Amid the data, a column called "name" or "end" is more likely a counted word than a label.
-    hints = (_NAME, _THING, _GENOME, _POSITION, _SUSPECT)
-    plain = {i for i in undecided if not any(hint.fullmatch(words[i]) for hint in hints)} - clear
+    plain = {i for i in undecided if not is_suspect(i)} - clear
     left, right = (
         set(takewhile(lambda column: column not in plain, order))
         for order in (range(len(words)), reversed(range(len(words))))
     )
-    has_genome = any(_GENOME.fullmatch(words[column]) for column in left | right)
+    has_genome &= any(_CHROMOSOME.fullmatch(words[column]) for column in left | right)
     doubtful = clear - left - right  # amid the data, "Boise ID" may be a sample
     clear -= doubtful
     for column in (left | right).intersection(undecided) - clear:
         word, cells = words[column], columns[column]
-        is_name = _NAME.fullmatch(word) or (_THING.fullmatch(word) and len({*cells}) == len(cells))
-        is_place = has_genome and _is_place(word)
-        if is_place or (is_name and (column == 0 or (column in left and is_whole(column)))):
+        if column == 0:
+            is_name = _NAME.fullmatch(word) or (
+                _THING.fullmatch(word) and len({*cells}) == len(cells)
+            )
+        else:
+            is_name = _NAME.fullmatch(word) and column in left and is_whole(column)
+        if is_name or (has_genome and is_place(column)):
             clear.add(column)
-        elif any(hint.fullmatch(word) for hint in (_NAME, _THING, _SUSPECT)) and (
-            is_whole(column) or word.startswith("eff")
-        ):
+        elif is_whole(column) or word.startswith("eff"):
             doubtful.add(column)
     return clear, doubtful
 
@@ -191,7 +216,7 @@ def _column_called(table: TextTable, name: str, headings: list[str]) -> int:
 
 
 def _is_place(words: str) -> bool:
-    return bool(_GENOME.fullmatch(words) or _POSITION.fullmatch(words))
+    return bool(_CHROMOSOME.fullmatch(words) or _POSITION.fullmatch(words))
 
 
 def _words(heading: str) -> str:
@@ -214,13 +239,21 @@ def _wordy(columns: list[tuple[str, ...]]) -> list[int]:
     return [index for index, cells in enumerate(columns) if is_wordy(cells)]
 
 
-def _is_sorted(values: np.ndarray) -> bool:
-    return bool(np.all(values[1:] > values[:-1]) or np.all(values[1:] < values[:-1]))
+def _runs_one_way(values: np.ndarray) -> bool:
+    """One step in eight may go back or repeat, as wavelengths do where two detectors overlap."""
+    steps = np.diff(values)
+    return max(np.sum(steps > 0), np.sum(steps < 0)) >= len(steps) - len(steps) // 8
+
+
+def _has_even_steps(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    is_even = np.isclose(steps[1:], steps[:-1], rtol=0.02, atol=0) & (steps[1:] != 0)
+    return 4 * int(is_even.sum()) >= 3 * len(is_even)
 
 
 def _is_axis(values: np.ndarray, shortest: int) -> bool:
     """Whether numbers run one way, as years or wavelengths do, too regularly for chance."""
-    if len(values) < shortest or not _is_sorted(values):
+    if len(values) < shortest or not _runs_one_way(values):
         return False
     steps = np.diff(values)
     return len(values) >= 6 or bool(np.allclose(steps, steps[0] if len(steps) > 1 else 1, atol=0))
@@ -242,5 +275,9 @@ def _dwarfs(lines: list[np.ndarray]) -> bool:
 
 def _stands_out(lines: list[np.ndarray]) -> bool:
     """Whether the first line looks like identifiers, or like an axis among lines in no order."""
-    is_only_axis = _is_axis(lines[0], 4) and 2 * sum(map(_is_sorted, lines[1:])) < len(lines) - 1
+    first, *others = lines
+    is_only_axis = _is_axis(first, 4) and any(
+        is_regular(first) and 2 * sum(map(is_regular, others)) < len(others)
+        for is_regular in (_runs_one_way, _has_even_steps)
+    )
     return is_only_axis or _dwarfs(lines)

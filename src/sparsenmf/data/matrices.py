@@ -1,9 +1,10 @@
 """Read a non-negative matrix from a file of any known format, and check its values."""
 
+import lzma
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,78 +13,125 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 
+from sparsenmf.data import envi
 from sparsenmf.data.array_files import read_mat, read_npy, read_npz
-from sparsenmf.data.delimited import is_gzip
-from sparsenmf.data.matrix import Matrix, Size, check_size
+from sparsenmf.data.delimited import MAX_TEXT_BYTES, is_gzip, text_pieces
+from sparsenmf.data.folders import list_folder, name_some
+from sparsenmf.data.hdf5 import read_hdf5
+from sparsenmf.data.images import image_matrix, images_below
+from sparsenmf.data.matrix import Choice, Matrix, Size, check_size
+from sparsenmf.data.matrix_market import read_mtx
 from sparsenmf.data.named_table import read_named_table
-from sparsenmf.data.single_cell import read_h5ad, read_mtx
+from sparsenmf.data.r_files import read_r
 from sparsenmf.data.tables import Sheet, TextTable
 from sparsenmf.errors import InputError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".gct")
-_READERS: dict[str, Callable[..., Matrix]] = {
+HDF5_SUFFIXES = (".h5ad", ".h5", ".hdf5")
+_R_SUFFIXES = (".rds", ".rdata", ".rda")
+_READERS: dict[str, Callable[[Path, Choice], Matrix]] = {
+    **dict.fromkeys(TEXT_SUFFIXES, lambda path, choice: read_named_table(TextTable(path), choice)),
+    ".xlsx": lambda path, choice: read_named_table(Sheet(path, choice.variable), choice),
     ".npy": read_npy,
     ".npz": read_npz,
     ".mat": read_mat,
     ".mtx": read_mtx,
-    ".h5ad": read_h5ad,
+    **dict.fromkeys(HDF5_SUFFIXES, read_hdf5),
+    **dict.fromkeys(_R_SUFFIXES, read_r),
+    ".hdr": envi.read_envi,
 }
-_TABLE_SUFFIXES = (*TEXT_SUFFIXES, ".xlsx")
 _GZIPPED = (*TEXT_SUFFIXES, ".mtx")
+_IMAGES = "images"  # stands for the suffix of a folder of them
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, EOFError, OSError, RuntimeError, OverflowError),
     *(AttributeError, SyntaxError, zipfile.BadZipFile, zlib.error, tokenize.TokenError),
-    scipy.io.matlab.MatReadError,
+    *(scipy.io.matlab.MatReadError, lzma.LZMAError, AssertionError),
 )
 
 
-def read_matrix(
-    path: str | Path,
-    *,
-    variable: str | None = None,
-    header: bool | None = None,
-    row_names: bool | None = None,
-    label_columns: Sequence[str] | None = None,
-    gaps: bool = False,
-) -> Matrix:
+def read_matrix(path: str | Path, **choices: Any) -> Matrix:
     """Read and check a matrix. It prints nothing: ``Matrix.left_out`` says what was no data.
 
-    ``variable`` names an array, a layer or a sheet. A table's ``header``, ``row_names`` and
-    ``label_columns`` (headings, or numbers from 1) are detected when left as None. With ``gaps``,
-    missing cells are read as NaN.
+    ``choices`` are the fields of ``Choice``.
     """
-    path = Path(path)
-    if path.is_dir():  # as Cell Ranger writes it
-        path = min(path.glob("matrix.mtx*"), default=path)
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
-    suffix = (Path(path.stem) if is_gzip(path) else path).suffix.lower()
-    if suffix not in (_GZIPPED if is_gzip(path) else (*_TABLE_SUFFIXES, *_READERS)):
-        raise InputError(
-            f"Cannot read {path}. Save the matrix as one of: "
-            f"{', '.join((*_TABLE_SUFFIXES, *_READERS))}. Only text and .mtx may be gzipped."
-        )
-    if variable is not None and suffix in (*_GZIPPED, ".npy"):
-        raise InputError(f"{path} holds no named arrays. Leave out --variable.")
-    if suffix in _READERS and (header or row_names or label_columns):
-        raise InputError(
-            f"{path} is not a text table. Leave out --header, --row-names and --label-columns."
-        )
+    path, choice = Path(path), Choice(**choices)
+    path, suffix = _file_and_format(path)
+    _check_choice(path, suffix, choice)
+    given_names = None
+    if choice.feature_names and Path(choice.feature_names).is_file():
+        given_names = _lines(Path(choice.feature_names))
+        choice = replace(choice, feature_names=None)
     try:
-        if suffix in _TABLE_SUFFIXES:
-            table = Sheet(path, variable) if suffix == ".xlsx" else TextTable(path)
-            return read_named_table(table, header, row_names, label_columns, gaps)
-        matrix = _READERS[suffix](path, variable)
+        if suffix == _IMAGES:
+            matrix = image_matrix(path, images_below(path))
+        else:
+            matrix = _READERS[suffix](path, choice)
         if scipy.sparse.issparse(matrix.values):
             matrix = replace(matrix, values=_compressed(path, matrix.values))
     except (InputError, PermissionError):
         raise
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"Reading {path} needs the package {str(error.name).partition('.')[0]}, from the extra "
+            "formats. Run pip install '.[formats]' in the sparsenmf checkout."
+        ) from error
     except _DAMAGE as error:
         raise InputError(
             f"{path} is not a whole {suffix} file of plain numbers ({error}). Save it again."
         ) from error
-    _check_values(path, matrix.values, gaps)
-    return matrix
+    _check_values(path, matrix.values, choice.gaps)
+    return replace(matrix, given_names=given_names or matrix.given_names)
+
+
+def _suffix(path: Path) -> str | None:
+    """That of the file's format, if it is a known one."""
+    suffix = (Path(path.stem) if is_gzip(path) else path).suffix.lower()
+    if suffix in (_GZIPPED if is_gzip(path) else _READERS):
+        return suffix
+    is_envi = path.suffix.lower() in envi.DATA_SUFFIXES and envi.header_beside(path)
+    return ".hdr" if is_envi else None
+
+
+def _file_and_format(path: Path) -> tuple[Path, str]:
+    if path.is_dir():
+        files = [each for each in list_folder(path) if each.is_file() and _suffix(each)]
+        market = [each for each in files if _suffix(each) == ".mtx"]  # as Cell Ranger writes it
+        if market := [each for each in market if each.name.startswith("matrix.")][:1] or market:
+            if len(market) == 1:
+                return market[0], ".mtx"
+        elif images_below(path):
+            return path, _IMAGES
+        fix = f"Name one of its files: {name_some(market or files)}." if files else "Name a file."
+        raise InputError(f"{path} is a folder with neither images nor a single .mtx file. {fix}")
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Check the path.")
+    if suffix := _suffix(path):
+        return path, suffix
+    raise InputError(
+        f"Cannot read {path}. Save the matrix as one of: {', '.join(_READERS)}. Only text and .mtx "
+        "may be gzipped. ENVI data needs its .hdr beside it; for images, give their folder."
+    )
+
+
+def _check_choice(path: Path, suffix: str, choice: Choice) -> None:
+    if choice.variable is not None and suffix in (*_GZIPPED, ".npy", ".hdr", _IMAGES):
+        raise InputError(f"{path} holds no named arrays. Leave out --variable.")
+    if choice.has_table_flags and suffix not in (*TEXT_SUFFIXES, ".xlsx", *_R_SUFFIXES):
+        raise InputError(
+            f"{path} is not a text table. Leave out --header, --row-names and --label-columns."
+        )
+    if choice.feature_type and suffix not in (".mtx", *HDF5_SUFFIXES):
+        raise InputError(f"{path} gives its features no types. Leave out --feature-type.")
+    names = choice.feature_names
+    if names and suffix not in (*HDF5_SUFFIXES, *_R_SUFFIXES) and not Path(names).is_file():
+        raise InputError(f"{names} is not a file. Check --feature-names.")
+
+
+def _lines(path: Path) -> list[str]:
+    lines = "".join(text_pieces(path, MAX_TEXT_BYTES)).split("\n")
+    if names := [name for line in lines if (name := line.strip().strip('"'))]:
+        return names
+    raise InputError(f"{path} holds no names. Give one a line.")
 
 
 def _compressed(path: Path, values: Any) -> Any:

@@ -1,7 +1,7 @@
 """Read a table of non-negative numbers with its row and column names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -13,11 +13,12 @@ from sparsenmf.data.labels import (
     has_header,
     is_missing,
     is_value,
+    is_wavelengths,
     mostly_words,
     numbers,
     place,
 )
-from sparsenmf.data.matrix import Matrix
+from sparsenmf.data.matrix import Choice, Matrix
 from sparsenmf.data.tables import TextTable
 from sparsenmf.errors import InputError
 
@@ -29,13 +30,8 @@ _UNASSIGNED = re.compile(
 )
 
 
-def read_named_table(
-    table: TextTable,
-    header: bool | None,
-    row_names: bool | None,
-    label_columns: Sequence[str] | None,
-    gaps: bool = False,
-) -> Matrix:
+def read_named_table(table: TextTable, choice: Choice) -> Matrix:
+    header, row_names, label_columns = choice.header, choice.row_names, choice.label_columns
     left_out: list[str] = []
     rows = _without_remarks(table, left_out)
     top = list(islice(rows, SAMPLED_ROWS))
@@ -75,7 +71,7 @@ def read_named_table(
                 "separator."
             )
         # Where spaces separate cells, a short row does not say which ones it lacks.
-        may_lack = gaps and (table.separator != " " or len(cells) >= width)
+        may_lack = choice.gaps and (table.separator != " " or len(cells) >= width)
         cells = cells + [""] * (width - len(cells))
         tags.append([cells[column] for column in labels])
         row = numbers(table, [cells[column] for column in kept])
@@ -99,7 +95,8 @@ def read_named_table(
         left_out.append(f"the labels in column {', '.join(unused)}")
     names = [" ".join(filter(None, cells[:joined])) for cells in tags]
     column_names = [headings[column] for column in kept]
-    array, names = _without_totals(np.array(values), names, "row", left_out)
+    array, names = _without_wavelengths(np.array(values), names, left_out)
+    array, names = _without_totals(array, names, "row", left_out)
     array, column_names = _without_totals(array.T, column_names, "column", left_out)
     return Matrix(
         array.T,
@@ -145,6 +142,16 @@ def _columns_to_join(tags: list[list[str]]) -> int:
     most, width = len(set(map(tuple, tags))), len(tags[0])
     enough = (n for n in range(1, width) if len({tuple(cells[:n]) for cells in tags}) == most)
     return next(enough, width)
+
+
+def _without_wavelengths(
+    array: np.ndarray, names: list[str], left_out: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Drop a second header row, which gives each named band's wavelength."""
+    if len(array) > 1 and is_wavelengths(names[0], array[0]):
+        left_out.append(f"the row of wavelengths, {names[0]!r}")
+        return array[1:], names[1:]
+    return array, names
 
 
 def _without_totals(

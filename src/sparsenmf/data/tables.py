@@ -1,9 +1,9 @@
-"""The rows of a matrix's table: from text without its metadata, or from a workbook's sheet."""
+"""The rows of a matrix's table: from text without its metadata, a sheet, or a data frame."""
 
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ class TextTable(DelimitedText):
     """Delimited text, less the metadata of a GEO series matrix or a GCT file."""
 
     stated_labels = 0  # how many columns at the left the file itself calls labels
+    text_columns = 0  # how many at the left are stored as text, whatever they look like
     stated_rows: int | None = None
     sheet: str | None = None
 
@@ -96,6 +97,25 @@ class Sheet(TextTable):
             book = openpyxl.load_workbook(self.path, read_only=True, data_only=True)
         with closing(book):
             yield book
+
+
+class Frame(TextTable):
+    """Columns with their headings, as if saved as text, so that labels are found the same way."""
+
+    separator, decimal = "\t", "."
+
+    def __init__(
+        self, path: Path, labels: list[tuple[str, list[str]]], numbers: list[tuple[str, Any]]
+    ) -> None:
+        self.path, self.text_columns = path, len(labels)
+        self._columns: list[tuple[str, Sequence[Any]]] = [*labels]
+        self._columns += [(name, 1 * values) for name, values in numbers]  # True becomes 1
+
+    def rows(self) -> Iterator[Row]:
+        headings, columns = zip(*self._columns, strict=True)
+        yield 0, list(headings)
+        for line, cells in enumerate(zip(*columns, strict=True), 1):
+            yield line, [cell if isinstance(cell, str) else f"{cell:.17g}" for cell in cells]
 
 
 def _sheet_rows(page: Any) -> Iterator[Row]:

@@ -1,17 +1,16 @@
-"""Read Matrix Market files, with 10x's lists of names beside them, and AnnData's ``.h5ad``."""
+"""Read Matrix Market files, with 10x's lists of names beside them."""
 
 import io
 import re
-from collections import Counter
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import scipy.io
 import scipy.sparse
 
 from sparsenmf.data.delimited import open_text, text_pieces
-from sparsenmf.data.matrix import Matrix, Size, check_size, choose_array, shape_text
+from sparsenmf.data.feature_lists import Features, features_of_one_type
+from sparsenmf.data.matrix import Choice, Matrix, Size, check_size, shape_text
 from sparsenmf.errors import InputError
 
 _HEADER_BYTES = 1 << 20
@@ -29,7 +28,7 @@ class _Terminated:
         return (self._file.read(size) or next(self._ending, "")).encode()
 
 
-def read_mtx(path: Path, variable: None) -> Matrix:
+def read_mtx(path: Path, choice: Choice) -> Matrix:
     with open_text(path) as file:
         header = io.BytesIO(file.read(_HEADER_BYTES).encode())
     rows, columns, entries, layout, field, symmetry = scipy.io.mminfo(header)
@@ -38,19 +37,31 @@ def read_mtx(path: Path, variable: None) -> Matrix:
     _check_entries(path, entries, field)
     if layout == "coordinate":
         _check_first_entries(path, header.getvalue().decode(), field)
-    features, barcodes = (
-        _names_beside(path, kinds, max(rows, columns)) for kinds in ("features|genes", "barcodes")
+    genes, barcodes = (
+        _list_beside(path, kinds, max(rows, columns)) for kinds in ("features|genes", "barcodes")
     )
-    for names in ((features, barcodes), (barcodes, features)):
-        if all(n is None or len(n) == side for n, side in zip(names, (rows, columns), strict=True)):
+    for axis, sides in enumerate([(rows, columns), (columns, rows)]):
+        if all(
+            n is None or len(n) == side for n, side in zip((genes, barcodes), sides, strict=True)
+        ):
+            features, cells = (
+                _features(path, genes, choice.feature_type),
+                _features(path, barcodes).names,
+            )
             with open_text(path) as file:
                 values = scipy.io.mmread(_Terminated(file))
-            if layout == "coordinate" and symmetry != "general":
-                values = _without_repeats(path, values, symmetry)
-            return Matrix(values, *names, samples="columns" if names[0] is features else "rows")
+            if layout == "coordinate":
+                values = values.tocsc() if symmetry == "general" else _once(path, values, symmetry)
+            names = (cells, features.names) if axis else (features.names, cells)
+            return Matrix(
+                features.of(values, axis),
+                *names,
+                samples="rows" if axis else "columns",
+                left_out=features.left_out,
+            )
     raise InputError(
         f"{path} has {shape_text((rows, columns))} cells, but the lists beside it name "
-        f"{len(features or ()):,} features and {len(barcodes or ()):,} barcodes. Give the lists "
+        f"{len(genes or ()):,} features and {len(barcodes or ()):,} barcodes. Give the lists "
         "that belong to it, with no header line, or move them away."
     )
 
@@ -84,7 +95,7 @@ def _check_first_entries(path: Path, start: str, field: str) -> None:
             )
 
 
-def _without_repeats(path: Path, mirrored: Any, symmetry: str) -> Any:
+def _once(path: Path, mirrored: Any, symmetry: str) -> Any:
     """SciPy mirrors every entry, so it would double a cell that both triangles list."""
     merged = mirrored.tocsc()  # adds up the entries of one cell
     if merged.nnz < mirrored.nnz:
@@ -95,60 +106,21 @@ def _without_repeats(path: Path, mirrored: Any, symmetry: str) -> Any:
     return merged
 
 
-def _names_beside(matrix: Path, kinds: str, most: int) -> list[str] | None:
-    """Names from a file such as ``GSM1_genes.tsv.gz`` beside ``GSM1_matrix.mtx``."""
+def _list_beside(matrix: Path, kinds: str, most: int) -> list[list[str]] | None:
+    """The rows of a file such as ``GSM1_genes.tsv.gz`` beside ``GSM1_matrix.mtx``."""
     prefix = re.sub(r"(matrix|counts)?\.mtx(\.gz)?$", "", matrix.name.lower()).rstrip("._-")
     pattern = rf"{re.escape(prefix)}[._-]?({kinds})\.(tsv|txt)(\.gz)?"
     found = [path for path in matrix.parent.iterdir() if re.fullmatch(pattern, path.name.lower())]
     if not found:
         return None
     text = "".join(text_pieces(min(found), _HEADER_BYTES + _LINE_BYTES * most))
-    rows = [line.strip().split("\t")[:2] for line in text.split("\n") if line.strip()]
-    # A feature has an identifier and a symbol. People know the symbols, but some repeat.
-    counts = Counter(row[-1] for row in rows)
-    return [row[-1] if counts[row[-1]] == 1 else " ".join(reversed(row)) for row in rows]
+    return [line.strip().split("\t") for line in text.split("\n") if line.strip()]
 
 
-def read_h5ad(path: Path, variable: str | None) -> Matrix:
-    """Read ``X``, ``raw`` or a layer, as AnnData has stored them since its version 0.7."""
-    import h5py
-
-    with h5py.File(path, "r") as file:
-        if not isinstance(file.get("obs"), h5py.Group):
-            raise InputError(f"{path} is no AnnData file of version 0.7 or later. Save it again.")
-        items = {**file.get("layers", {}), "raw": file.get("raw/X"), "X": file.get("X")}
-        sizes = {name: _stored_size(item) for name, item in items.items() if item is not None}
-        wanted = variable.removeprefix("layers/").removesuffix("/X") if variable else None
-        name = choose_array(path, sizes, wanted or ("X" if "X" in sizes else None))
-        item, (shape, nonzeros) = items[name], sizes[name]
-        if nonzeros is None:
-            values = item[()]
-        else:
-            by_rows = _text(item.attrs["encoding-type"]) == "csr_matrix"
-            build = scipy.sparse.csr_array if by_rows else scipy.sparse.csc_array
-            values = build(tuple(item[key][()] for key in ("data", "indices", "indptr")), shape)
-        cells, genes = _index(file["obs"]), _index(file["raw/var" if name == "raw" else "var"])
-    if (len(cells), len(genes)) != shape:
-        raise ValueError("its names do not match its matrix")
-    return Matrix(values, cells, genes, name, samples="rows")
-
-
-def _stored_size(item: Any) -> Size:
-    if hasattr(item, "shape"):
-        return Size(item.shape)
-    return Size(tuple(map(int, item.attrs["shape"])), len(item["data"]))
-
-
-def _text(attribute: Any) -> str:
-    """Writers other than AnnData's own store bytes, or an array of one string."""
-    value = np.asarray(attribute).item()
-    return value.decode() if isinstance(value, bytes) else value
-
-
-def _index(frame: Any) -> list[str]:
-    item = frame[_text(frame.attrs["_index"])]
-    if hasattr(item, "shape"):
-        names = item[()]
-    else:  # categories, or strings that may be missing
-        names = item["categories"][()][item["codes"][()]] if "codes" in item else item["values"][()]
-    return [name.decode() if isinstance(name, bytes) else str(name) for name in names]
+def _features(path: Path, rows: list[list[str]] | None, wanted: str | None = None) -> Features:
+    """A row has an identifier, and then may have a symbol and a type."""
+    if rows is None:
+        return features_of_one_type(path, None, None, None, wanted)
+    types = [row[2].strip() for row in rows] if all(len(row) > 2 for row in rows) else None
+    symbols, identifiers = [row[:2][-1] for row in rows], [row[0] for row in rows]
+    return features_of_one_type(path, symbols, identifiers, types, wanted)
