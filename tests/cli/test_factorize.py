@@ -12,6 +12,7 @@ from sparsenmf.cli.main import main
 from sparsenmf.core.picture import draw_factors, save_figure
 
 FILES = {"factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png"}
+FILES |= {"top_features.tsv", "usages.tsv", "clusters.tsv", "report.html"}
 
 
 @pytest.fixture
@@ -152,7 +153,9 @@ def test_bad_requests_fail_cleanly(table, tmp_path, capsys, options, message):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("options", ["", "--rank 0", "--rank 2.5", "--rank 2 --option outer"])
+@pytest.mark.parametrize(
+    "options", ["", "--rank 0", "--rank 2.5", "--rank 5-2", "--rank 2 --option outer"]
+)
 def test_bad_usage_exits_with_2(options):
     with pytest.raises(SystemExit, match="2"):
         run(options)

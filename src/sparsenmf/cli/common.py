@@ -2,7 +2,9 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,21 @@ def guard_outputs(outputs: Iterable[Path], *, force: bool, inputs: Iterable[Path
             raise InputError(f"Writing {path} would replace an input. Choose another place.")
         if os.path.lexists(path) and not force:
             raise InputError(f"{path} exists. Choose another place, or add --force to replace it.")
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """Yield a list that gets the text of each warning, which is still shown at once."""
+    noted: list[str] = []
+    show = warnings.showwarning
+
+    def note(message: Warning | str, *rest: Any, **named: Any) -> None:
+        noted.append(str(message))
+        show(message, *rest, **named)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = note  # type: ignore[assignment]
+        yield noted
 
 
 def progress(description: str, total: int | None = None, unit: str = "step") -> Any:

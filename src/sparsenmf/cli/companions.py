@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import warnings
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from sparsenmf.errors import InputError
 
 # The reader's messages name flags that describe the data's file. These fixes stand in for them.
 _FIXES = {
-    "--variable": "Save the matrix that you want in a file of its own.",
+    "--variable|--feature-type": "Save the matrix that you want in a file of its own.",
     "in --label-columns": "Replace it, or remove its row or column.",
     "--header|--row-names|Add --label-columns": (
         "Give the table a row of headings and one column of names, first and headed id, or save "
@@ -29,28 +28,31 @@ _FIXES = {
     ),
     "--missing": "",
 }
+_BY_FEATURE = ("dictionary", "feature_scales", "consensus_atoms")
 
 
-def read_dictionary(path: Path) -> tuple[Factorization, list[str] | None]:
-    """A saved fit or a table with an atom in each column, and the atoms' names if it has them."""
+def read_dictionary(path: Path) -> Factorization:
+    """A saved fit, or a table with an atom in each column."""
     if path.is_dir():
         path = path / "factors.npz"
-    if path.suffix.lower() == ".npz" and _is_saved_fit(path):
-        return Factorization.load(path), None
+    if path.suffix.lower() == ".npz" and {"dictionary", "activations", "solver"} <= stored_names(
+        path
+    ):
+        return Factorization.load(path)
     table = _read_companion(path)
     atoms = checked_matrix(table.values, f"dictionary in {path}")[0]
-    empty = np.empty((atoms.shape[1], 0)), np.empty(0)
     is_numbered = table.row_names == [str(row + 1) for row in range(len(atoms))]  # as ours may be
     names = None if is_numbered else table.row_names
-    return Factorization(atoms, *empty, "", feature_names=names), table.column_names
+    return Factorization.of_atoms(atoms, names, table.column_names)
 
 
-def _is_saved_fit(path: Path) -> bool:
+def stored_names(path: Path) -> set[str]:
+    """The arrays in an ``.npz`` file, or none if it is damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return {"dictionary.npy", "activations.npy", "solver.npy"} <= set(archive.namelist())
+            return {name.removesuffix(".npy") for name in archive.namelist()}
     except (OSError, zipfile.BadZipFile):
-        return False  # the matrix reader names the fault
+        return set()
 
 
 def _read_companion(path: Path, **layout: Any) -> Matrix:
@@ -63,26 +65,25 @@ def _read_companion(path: Path, **layout: Any) -> Matrix:
         raise InputError(" ".join([fault, *kept, *fixes])) from error
 
 
-def matched_to_dictionary(
-    data: Samples, weights: Any, saved: Factorization, path: Path
-) -> tuple[Samples, Any]:
-    """The data and its weights, with the dictionary's features in the dictionary's order."""
-    wanted, given = saved.feature_names, data.feature_names
-    if wanted and given and wanted != given:
-        rows = positions(wanted, given, f"The data lacks features of {path}")
-        if extra := len(given) - len(rows):
-            warnings.warn(
-                f"Left out the features that {path} does not have: {extra:,}.", stacklevel=1
-            )
-        if weights is not None and weights.shape[0] > 1:
-            weights = weights[rows]
-        return replace(data, values=data.values[rows], feature_names=wanted), weights
-    if len(saved.dictionary) != data.values.shape[0]:
+def check_dictionary(saved: Factorization, path: Path, data: Samples) -> None:
+    """Without names on both sides, the features must be as many."""
+    features = data.values.shape[0]
+    if not (saved.feature_names and data.feature_names) and len(saved.dictionary) != features:
         raise InputError(
             f"The atoms in {path} have {len(saved.dictionary):,} features, and a sample has "
-            f"{data.values.shape[0]:,}. Check both files, and --samples."
+            f"{features:,}. Check both files, and --samples."
         )
-    return replace(data, feature_names=given or wanted), weights
+
+
+def in_dictionary_order(result: Factorization, saved: Factorization) -> Factorization:
+    """A fit lists its features as the data does. The files list them as the dictionary did."""
+    names, wanted = result.feature_names, saved.feature_names
+    if not (names and wanted) or names == wanted:
+        return result
+    rows = np.argsort(positions(names, wanted, "The dictionary lacks features of the fit"))
+    parts = {name: getattr(result, name) for name in _BY_FEATURE}
+    moved = {name: part[rows] for name, part in parts.items() if part is not None}
+    return replace(result, feature_names=[names[row] for row in rows], **moved)
 
 
 def read_weights(arguments: argparse.Namespace, data: Samples, samples: str) -> Any:

@@ -1,94 +1,125 @@
 """Write what ``sparsenmf factorize`` found."""
 
-import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from sparsenmf.cli.companions import stored_names
+from sparsenmf.cli.findings import Findings
+from sparsenmf.cli.page import write_page
 from sparsenmf.core.picture import draw_factors, save_figure
-from sparsenmf.core.problem import Problem
 from sparsenmf.core.rank import RankSelection
-from sparsenmf.core.result import Factorization
-from sparsenmf.data.orientation import Samples
+from sparsenmf.errors import InputError
 from sparsenmf.files import write_tsv
 
 FACTOR_FILES = ("factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png")
+READING_FILES = ("top_features.tsv", "usages.tsv", "clusters.tsv", "report.html")
 RANK_FILES = ("rank.tsv", "rank.png")
 STABILITY_FILE = "stability.tsv"
+CONSENSUS_FILES = ("consensus_atoms.tsv", "consensus.tsv", "consensus.png")
 
 
 def file_names(chose_rank: bool, restarted: bool) -> tuple[str, ...]:
-    return FACTOR_FILES + RANK_FILES * chose_rank + (STABILITY_FILE,) * restarted
+    after_restarts = (STABILITY_FILE, *CONSENSUS_FILES) * restarted
+    return FACTOR_FILES + RANK_FILES * chose_rank + after_restarts + READING_FILES
 
 
-def stale_files(out: Path, inputs: list[Path]) -> list[str]:
-    """What an earlier run left in ``out`` that this one may not write again. Never an input."""
+def stale_files(out: Path, outputs: tuple[str, ...], inputs: list[Path]) -> list[str]:
+    """What an earlier run left in ``out``, but never an input. Refuses to replace anything else.
+
+    Beside the results of an earlier release, a ``clusters.tsv`` is the user's own.
+    """
     if not (out / FACTOR_FILES[0]).exists():
         return []
-    found = [out / name for name in (*RANK_FILES, STABILITY_FILE) if (out / name).is_file()]
+    stored = stored_names(out / FACTOR_FILES[0])
+    earlier = {*FACTOR_FILES, *RANK_FILES, STABILITY_FILE}
+    earlier.update(READING_FILES if "fixed_atoms" in stored else ())
+    earlier.update(CONSENSUS_FILES if "consensus_atoms" in stored else ())
+    if others := [name for name in outputs if name not in earlier and (out / name).exists()]:
+        raise InputError(
+            f"{out / others[0]} is no part of the earlier results there, so --force does not "
+            "replace it. Move it, or choose another place."
+        )
+    found = [out / name for name in earlier.difference(outputs) if (out / name).is_file()]
     return [path.name for path in found if not any(map(path.samefile, filter(Path.exists, inputs)))]
 
 
-def write_factors(
-    out: Path, result: Factorization, data: Samples, source: str, atom_names: list[str] | None
-) -> None:
+def write_all(out: Path, findings: Findings, top: int) -> None:
+    _write_factors(out, findings)
+    _write_reading(out, findings, top)
+    if findings.selection:
+        _write_rank(out, findings.selection)
+    if findings.result.consensus_atoms is not None:
+        _write_restarts(out, findings)
+    write_page(out / READING_FILES[-1], findings, out / RANK_FILES[-1], out / CONSENSUS_FILES[-1])
+
+
+def _write_factors(out: Path, findings: Findings) -> None:
     arrays, dictionary, activations, costs, picture = (out / name for name in FACTOR_FILES)
-    shown = result.dictionary, result.costs, result.feature_names, result.solver, result.options
-    figure = draw_factors(
-        *shown, source=source, image_shape=data.image_shape, order=data.pixel_order
-    )
-    atoms = atom_names or [f"atom_{k + 1}" for k in range(len(result.activations))]
+    result, data, atoms = findings.result, findings.data, findings.atom_names
     result.save(arrays)
-    write_tsv(_atom_table(result.dictionary, atoms, "feature", result.feature_names), dictionary)
+    write_tsv(_table(result.dictionary, atoms, "feature", result.feature_names), dictionary)
     # A row a sample: spreadsheets hold a million rows but only 16,384 columns.
-    write_tsv(_atom_table(result.activations.T, atoms, "sample", result.sample_names), activations)
+    write_tsv(_table(result.activations.T, atoms, "sample", result.sample_names), activations)
     iterations = np.arange(1, len(result.costs) + 1)
     write_tsv(pd.DataFrame({"iteration": iterations, "cost": result.costs}), costs)
-    if result.stability is not None:
-        write_tsv(
-            pd.DataFrame({"atom": atoms, "stability": result.stability}), out / STABILITY_FILE
-        )
+    shown = result.dictionary, result.costs, result.feature_names, result.solver, result.options
+    figure = draw_factors(
+        *shown, source=findings.source, image_shape=data.image_shape, order=data.pixel_order
+    )
     save_figure(figure, picture)
 
 
-def _atom_table(
-    factor: np.ndarray, atoms: list[str], heading: str, names: list[str] | None
-) -> pd.DataFrame:
-    table = pd.DataFrame(factor, columns=atoms)
-    table.insert(0, heading, names or np.arange(1, len(factor) + 1), allow_duplicates=True)
-    return table
+def _write_reading(out: Path, findings: Findings, top: int) -> None:
+    features, usages, clusters, _ = (out / name for name in READING_FILES)
+    result, samples = findings.result, findings.result.sample_names
+    atoms = np.array([*findings.atom_names, "none"], object)  # the last is for the cluster -1
+    table = result.top_features(top)
+    table["atom"] = atoms[table["atom"]]
+    if not result.feature_names:
+        table["feature"] += 1
+    write_tsv(table, features)
+    write_tsv(_table(findings.usages, findings.atom_names, "sample", samples), usages)
+    table = _table(atoms[findings.clusters], ["cluster"], "sample", samples)
+    table["usage"] = findings.usages.max(axis=1) * (findings.clusters >= 0)
+    write_tsv(table, clusters)
 
 
-def write_rank(out: Path, selection: RankSelection) -> None:
+def _write_rank(out: Path, selection: RankSelection) -> None:
     table, picture = (out / name for name in RANK_FILES)
     evidence = {
         "rank": selection.ranks,
         "error": selection.errors,
         "standard_error": selection.standard_errors,
         "chosen": selection.ranks == selection.rank,
+        "is_clear": (selection.ranks == selection.rank) & selection.is_clear,
     }
     write_tsv(pd.DataFrame(evidence), table)
-    figure = Figure(layout="constrained")
-    selection.plot(figure.add_subplot())
-    save_figure(figure, picture)
+    _save_plot(selection.plot, picture)
 
 
-def summary(result: Factorization, problem: Problem, is_applied: bool) -> str:
-    rank, share = (
-        len(result.activations),
-        problem.residual_share(result.dictionary, result.activations),
-    )
-    lines = [f"Fitted rank {rank} with {result.solver} in {len(result.costs)} iterations."]
-    if is_applied:
-        lines = [f"Applied {rank} fixed atoms with {result.solver}."]
-    lines[0] += f" The residual's norm is {100 * share:.3g}% of the data's."
-    if left_out := math.prod(problem.data.shape) - problem.known_cells():
-        lines.append(f"{left_out:,} cells were missing or had no weight.")
-    if result.stability is not None and result.restart_costs is not None:
-        lines.append(
-            f"Kept the best of {len(result.restart_costs)} starts. The atoms' stability runs from "
-            f"{result.stability.min():.2f} to {result.stability.max():.2f}; at 1 every fit agrees."
-        )
-    return "\n".join(lines)
+def _write_restarts(out: Path, findings: Findings) -> None:
+    atoms, matrix, picture = (out / name for name in CONSENSUS_FILES)
+    result, names = findings.result, findings.atom_names
+    write_tsv(pd.DataFrame({"atom": names, "stability": result.stability}), out / STABILITY_FILE)
+    write_tsv(_table(result.consensus_atoms, names, "feature", result.feature_names), atoms)
+    together = result.consensus()
+    samples = list(together.index if result.sample_names else together.index + 1)
+    write_tsv(_table(together.to_numpy().round(4), samples, "sample", samples), matrix)
+    _save_plot(result.plot_consensus, picture)
+
+
+def _table(cells: Any, headings: list[str], corner: str, names: list[str] | None) -> pd.DataFrame:
+    table = pd.DataFrame(cells, columns=headings)
+    table.insert(0, corner, names or np.arange(1, len(cells) + 1), allow_duplicates=True)
+    return table
+
+
+def _save_plot(plot: Callable[[Any], object], path: Path) -> None:
+    figure = Figure(figsize=(5.6, 4.4), layout="constrained")
+    plot(figure.add_subplot())
+    save_figure(figure, path)

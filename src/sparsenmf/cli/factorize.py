@@ -1,7 +1,7 @@
 """``sparsenmf factorize``: its options, and the order of its work."""
 
 import argparse
-import warnings
+import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,23 +11,26 @@ from sparsenmf.cli.common import (
     add_device_option,
     add_output_options,
     guard_outputs,
+    noting_warnings,
     progress,
     whole_number,
 )
 from sparsenmf.errors import InputError
 
 if TYPE_CHECKING:
+    from sparsenmf.cli.findings import Findings
+    from sparsenmf.core.plan import Plan
     from sparsenmf.core.request import Request
     from sparsenmf.core.result import Factorization
-    from sparsenmf.data.orientation import Samples
 
 DESCRIPTION = """\
 Approximate a non-negative matrix by dictionary @ activations. By default its rows
 are features and its columns are samples; an .h5ad file has them the other way round.
 
-Writes factors.npz, dictionary.tsv, activations.tsv, costs.tsv and factors.png to DIR;
---rank auto adds rank.tsv and rank.png, and --restarts adds stability.tsv. The limit is
-500 million cells, 250 million non-zeros in a sparse file, or 1 GB of text."""
+Writes report.html to DIR, with factors.npz and tables of the atoms, their top features,
+and the samples' activations, usages and clusters. Choosing the rank adds its curve, and
+--restarts adds stability and consensus. The limit is 500 million cells, 250 million
+non-zeros in a sparse file, or 1 GB of text."""
 
 EXAMPLES = """\
 examples:
@@ -35,7 +38,9 @@ examples:
   sparsenmf factorize survey.tsv --samples rows --rank auto --out factors
   sparsenmf factorize spectra.npy --rank 40 --solver hit --option iterations=50 --out factors
   sparsenmf factorize faces.mat --variable X --image 32x24 --rank 25 --out factors
-  sparsenmf factorize cells.h5ad --rank 10 --beta 1 --restarts 5 --out factors
+  sparsenmf factorize cells.h5ad --rank 10 --preprocess cells --restarts 5 --out factors
+  sparsenmf factorize scene.hdr --rank 3 --solver min_volume --out factors
+  sparsenmf factorize mutations.tsv --dictionary known.tsv --rank 6 --beta 1 --out factors
   sparsenmf factorize new.csv --dictionary factors/factors.npz --out applied"""
 
 # Solver options that have flags of their own.
@@ -58,20 +63,28 @@ def add_parser(subparsers: Any) -> None:
         help=".csv, .tsv, .txt, .gct or .mtx, each also as .gz; .xlsx, .npy, .npz, .mat, .h5ad, "
         ".h5, .rds, .RData or ENVI's .hdr; Cell Ranger's folder, or one of images",
     )
-    atoms = parser.add_mutually_exclusive_group(required=True)
-    atoms.add_argument(
+    parser.set_defaults(usage_error=parser.error)
+    parser.add_argument(
         "--rank",
         type=_rank,
         metavar="K",
-        help="number of atoms, or 'auto' to choose it by cross-validation",
+        help="number of atoms; or 'auto', or a range such as 2-12, to choose it by held-out error",
     )
-    atoms.add_argument(
+    parser.add_argument(
         "--dictionary",
         type=Path,
         metavar="FILE",
-        help="apply these atoms: an earlier factors.npz, or a table with an atom in each column",
+        help="apply these atoms: an earlier factors.npz, or a table with an atom in each column. "
+        "With a larger --rank they stay fixed, and the rest are learnt",
     )
     add_output_options(parser)
+    parser.add_argument(
+        "--top",
+        type=whole_number(1),
+        default=20,
+        metavar="N",
+        help="how many features of each atom top_features.tsv lists (default: 20)",
+    )
 
     add = parser.add_argument_group("reading the file").add_argument
     add(
@@ -123,6 +136,12 @@ def add_parser(subparsers: Any) -> None:
     )
 
     add = parser.add_argument_group("solving").add_argument
+    add(
+        "--preprocess",
+        choices=("tfidf", "log", "cells"),
+        help="tfidf for words, log for log(1 + x), or cells for single cells' raw counts: "
+        "overdispersed genes at unit variance (default: none)",
+    )
     add("--solver", metavar="NAME", help="see 'sparsenmf solvers' (default: hals)")
     add("--beta", type=float, help="the cost, from 0 to 2: 0 Itakura-Saito, 1 KL, 2 least squares")
     for name, meaning in _PENALTIES.items():
@@ -132,7 +151,7 @@ def add_parser(subparsers: Any) -> None:
         "--restarts",
         type=whole_number(1),
         metavar="N",
-        help="fit N times, keep the best, and report how stable each atom is",
+        help="fit N times, keep the best, and report stability and consensus",
     )
     add(
         "--option",
@@ -159,8 +178,15 @@ def add_parser(subparsers: Any) -> None:
     add_device_option(add)
 
 
-def _rank(text: str) -> int | str:
-    return "auto" if text.lower() == "auto" else whole_number(1)(text)
+def _rank(text: str) -> int | range | str:
+    if text.lower() == "auto":
+        return "auto"
+    if "-" not in text[1:]:
+        return whole_number(1)(text)
+    first, last = map(whole_number(1), text.split("-", 1))
+    if first >= last:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a rising range, such as 2-12")
+    return range(first, last + 1)
 
 
 def _columns(text: str) -> list[str]:
@@ -185,58 +211,74 @@ def _option(text: str) -> tuple[str, object]:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if not (arguments.rank or arguments.dictionary):
+        arguments.usage_error("one of the arguments --rank --dictionary is required")
+
     from sparsenmf.cli import companions, factor_files
     from sparsenmf.core.devices import check_device
-    from sparsenmf.core.fitting import fit
     from sparsenmf.core.plan import plan_for, refuse_piano_solver
-    from sparsenmf.core.problem import checked_problem
-    from sparsenmf.core.rank import select_rank
     from sparsenmf.files import atomic_set
 
-    path, out, rank = arguments.file, arguments.out, arguments.rank
-    saved = atom_names = selection = None
-    if arguments.dictionary:
-        saved, atom_names = companions.read_dictionary(arguments.dictionary)
+    out, rank = arguments.out, arguments.rank
+    saved = arguments.dictionary and companions.read_dictionary(arguments.dictionary)
+    if saved and isinstance(rank, int) and rank < (given := saved.dictionary.shape[1]):
+        raise InputError(
+            f"{arguments.dictionary} holds {given} atoms, and --rank counts those too. Give "
+            f"--rank {given + rank} to learn {rank} more, or leave it out to learn none."
+        )
     request = _request(arguments, saved)
     plan = plan_for(request)
     refuse_piano_solver(plan.solver)
     check_device(arguments.device, plan.solver)
-    outputs = factor_files.file_names(rank == "auto", request.restarts > 1)
-    inputs = [each for each in (path, arguments.dictionary, arguments.weights) if each]
+    outputs = factor_files.file_names(isinstance(rank, str | range), request.restarts > 1)
+    sources = arguments.file, arguments.dictionary, arguments.weights, arguments.feature_names
+    inputs = [Path(each) for each in sources if each]
     inputs += [each / outputs[0] for each in inputs if each.is_dir()]
     guard_outputs([out / name for name in outputs], force=arguments.force, inputs=inputs)
-    data, weights = _read(arguments)
+    stale = factor_files.stale_files(out, outputs, inputs)
+    with noting_warnings() as warned:
+        findings = _find(arguments, request, plan, warned)
+    with atomic_set(out, stale) as scratch:
+        factor_files.write_all(scratch, findings, arguments.top)
+    print(*findings.sentences(), sep="\n")
+    print(f"Wrote {', '.join(outputs)} to {out}")
+
+
+def _find(
+    arguments: argparse.Namespace, request: "Request", plan: "Plan", warned: list[str]
+) -> "Findings":
+    from sparsenmf.cli import companions
+    from sparsenmf.cli.findings import Findings
+    from sparsenmf.cli.reading import read
+    from sparsenmf.core.fitting import fit
+    from sparsenmf.core.preparing import prepared
+    from sparsenmf.core.problem import checked_problem
+    from sparsenmf.core.rank import choose_rank
+
+    rank, saved, selection = arguments.rank, request.dictionary, None
+    data, weights = read(arguments)
     if saved:
-        data, weights = companions.matched_to_dictionary(data, weights, saved, arguments.dictionary)
-        rank = saved.dictionary.shape[1]
+        companions.check_dictionary(saved, arguments.dictionary, data)
+        rank = rank or saved.dictionary.shape[1]
     problem = replace(
         checked_problem(data.values, weights, arguments.missing, arguments.device),
         feature_names=data.feature_names or None,
         sample_names=data.sample_names or None,
     )
-
-    if rank == "auto":
+    problem = prepared(problem, request)
+    if not isinstance(rank, int):
         problem.check_solver(plan.solver, plan.options)  # before a long search for the rank
         with progress("choosing the rank", unit="rank") as bar:
-            selection = select_rank(
-                data.values,
-                seed=request.seed,
-                callback=lambda *_: bar.update(),
-                weights=weights,
-                missing=arguments.missing,
-                device=arguments.device,
-            )
+            ranks = None if rank == "auto" else rank
+            selection = choose_rank(problem, request, ranks, lambda *_: bar.update())
         rank = selection.rank
     with progress(plan.solver.name, plan.steps(request.restarts)) as bar:
         result = fit(problem, rank, replace(request, progress=bar.update), plan)
-    with atomic_set(out, factor_files.stale_files(out, inputs)) as scratch:
-        factor_files.write_factors(scratch, result, data, path.name, atom_names)
-        if selection:
-            factor_files.write_rank(scratch, selection)
-    if selection:
-        print(f"Chose rank {rank}, of 1 to {selection.ranks[-1]}, by the error on held-out cells.")
-    print(factor_files.summary(result, problem, is_applied=bool(saved)))
-    print(f"Wrote {', '.join(outputs)} to {out}")
+    share = problem.residual_share(result.dictionary, result.activations)
+    unknown = math.prod(problem.data.shape) - problem.known_cells()
+    if saved:
+        result = companions.in_dictionary_order(result, saved)
+    return Findings(arguments.file.absolute().name, data, result, share, unknown, selection, warned)
 
 
 def _request(arguments: argparse.Namespace, saved: "Factorization | None") -> "Request":
@@ -252,30 +294,5 @@ def _request(arguments: argparse.Namespace, saved: "Factorization | None") -> "R
         options=options | flagged,
         most_iterations=arguments.iterations,
         dictionary=saved,
-        **given("solver", "tolerance", "search", "start", "seed", "restarts"),
+        **given("solver", "tolerance", "search", "start", "seed", "restarts", "preprocess"),
     )
-
-
-def _read(arguments: argparse.Namespace) -> "tuple[Samples, Any]":
-    """The data, and its weights if there are any."""
-    from sparsenmf.cli.companions import read_weights
-    from sparsenmf.data.matrices import read_matrix
-    from sparsenmf.data.orientation import orient
-
-    path = arguments.file
-    matrix = read_matrix(
-        path,
-        variable=arguments.variable,
-        header=arguments.header,
-        row_names=arguments.row_names,
-        label_columns=arguments.label_columns,
-        feature_type=arguments.feature_type,
-        feature_names=arguments.feature_names,
-        gaps=arguments.missing == "ignore",
-    )
-    for part in matrix.left_out:
-        warnings.warn(f"{path}: left out {part}.", stacklevel=1)
-    data = orient(matrix, arguments.samples, arguments.image, arguments.scene)
-    samples = arguments.samples or matrix.samples
-    print(f"Read {path}: {data.description}\n{data.name_ranges}", flush=True)
-    return data, arguments.weights and read_weights(arguments, data, samples)

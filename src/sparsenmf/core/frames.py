@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.core.checks import checked_array
+from sparsenmf.core.spelling import usual_spelling
 from sparsenmf.errors import InputError
 from sparsenmf.files import as_text
 
@@ -41,6 +42,8 @@ def names_of(matrix: Any) -> tuple[Names, Names]:
 def positions(wanted: list[str], given: list[str], fault: str) -> np.ndarray:
     """Where each wanted name stands. One that our own tables wrote may have an apostrophe."""
     keys, known = ([as_text(name) for name in names] for names in (wanted, given))
+    if not set(keys) <= set(known):
+        keys, known = ([usual_spelling(str(name)) for name in names] for names in (keys, known))
     for names in (keys, known):
         if len(set(names)) < len(names):
             raise InputError(

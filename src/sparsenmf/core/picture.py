@@ -42,7 +42,7 @@ def draw_factors(
     figure.suptitle(title, parse_math=False)
     grid = figure.add_gridspec(1, 2, width_ratios=(2.6, 1))
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-    image_shape = image_shape or _square_image(atoms)
+    image_shape = image_shape or square_image(atoms)
     is_short = len(atoms) <= MAX_NAMED_ROWS
     is_table = is_short or (names and not all(name[:1].isdigit() for name in names))
     rank, most = atoms.shape[1], MAX_IMAGES if image_shape or is_table else MAX_CURVES
@@ -78,7 +78,7 @@ def save_figure(figure: Figure, path: Path) -> None:
         figure.savefig(partial, dpi=120)
 
 
-def _square_image(atoms: np.ndarray) -> tuple[int, int] | None:
+def square_image(atoms: np.ndarray) -> tuple[int, int] | None:
     """In an image, a pixel is more like the one a whole line on than the one half a line on."""
     side = math.isqrt(len(atoms))
     if side < 8 or side**2 != len(atoms):

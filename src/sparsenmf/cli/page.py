@@ -1,0 +1,153 @@
+"""``report.html``: a fit on one page, which runs no script and loads nothing."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+import numpy as np
+
+from sparsenmf.cli.atom_views import IMAGE_SIDE, View, atom_view
+from sparsenmf.cli.findings import Findings
+from sparsenmf.cli.markup import png, shades, tag
+
+MOST_ATOMS = 200
+WEAK_STABILITY = 0.6  # the atoms of pure noise stay below this
+_TABLE_SAMPLES, _TABLE_ATOMS, _STRIP_SAMPLES, _TYPICAL_SAMPLES = 50, 12, 1000, 2
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_page(path: Path, findings: Findings, rank_picture: Path, consensus_picture: Path) -> None:
+    """The pictures are taken into the page if they exist."""
+    result = findings.result
+    sizes = f"{len(result.dictionary):,} features \N{MULTIPLICATION SIGN} {len(findings.usages):,}"
+    title = f"{findings.source}: {_counted(len(findings.atom_names), 'atom')}"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        Element("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", Path(__file__).with_name("page.css").read_text("utf-8")),
+    )
+    sections = {"Atoms": [*_atoms(findings)], "Usages": [*_usages(findings)]}
+    if consensus_picture.exists():
+        sections["Stability"] = [*_stability(findings, consensus_picture)]
+    if rank_picture.exists():
+        sections["Rank"] = [*_rank(findings, rank_picture)]
+    body = tag(
+        "body",
+        tag("h1", title),
+        tag("p.quiet", f"{sizes} samples"),
+        *(tag("p", sentence) for sentence in findings.sentences()),
+        *(tag("p.warning", warning) for warning in findings.warnings),
+        tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections)),
+        *(
+            tag("section", tag("h2", name), *parts, id=name.lower())
+            for name, parts in sections.items()
+        ),
+        tag("footer.quiet", f"Made by sparsenmf {version('sparsenmf')}."),
+    )
+    text = tostring(tag("html", head, body, lang="en"), "unicode", "html")
+    path.write_text(f"<!doctype html>\n{text}\n", "utf-8", errors="backslashreplace")
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _atoms(findings: Findings) -> Iterator[Element]:
+    view, sentence = atom_view(findings)
+    rank = len(findings.atom_names)
+    if findings.data.scene is not None:
+        sentence += " The maps show its usage, from black at 0 to yellow at 1."
+    if rank > MOST_ATOMS:
+        sentence += f" These are the first {MOST_ATOMS} atoms; the tables have all {rank:,}."
+    yield tag("p.quiet", sentence)
+    yield tag("div.cards", *(_card(findings, view, atom) for atom in range(min(rank, MOST_ATOMS))))
+
+
+def _card(findings: Findings, view: View, atom: int) -> Element:
+    result, usages, scene = findings.result, findings.usages[:, atom], findings.data.scene
+    members = np.flatnonzero(findings.clusters == atom)
+    badge = None
+    if atom < result.fixed_atoms:
+        badge = tag("span.badge", "fixed")
+    elif result.stability is not None:
+        is_weak = result.stability[atom] < WEAK_STABILITY
+        words = f"{'unstable' if is_weak else 'stability'} {result.stability[atom]:.2f}"
+        badge = tag("span.badge" + ".weak" * int(is_weak), words)
+    facts = f"Mean usage {usages.mean():.1%}; leads in {_counted(len(members), 'sample')}"
+    card = tag("article", tag("header", tag("h3", findings.atom_names[atom]), badge), view(atom))
+    if scene is not None:
+        values = np.where(scene >= 0, usages[scene], np.nan)
+        card.append(tag("div.picture", shades(values, "inferno", "Its usage", IMAGE_SIDE)))
+    elif result.sample_names and len(members):
+        typical = members[np.argsort(-usages[members], kind="stable")[:_TYPICAL_SAMPLES]]
+        facts += f", most of all {' and '.join(result.sample_names[each] for each in typical)}"
+    card.append(tag("p.quiet", f"{facts}."))
+    return card
+
+
+def _usages(findings: Findings) -> Iterator[Element]:
+    usages, names = findings.usages, findings.atom_names[:MOST_ATOMS]
+    count = len(usages)
+    order = np.lexsort((-usages.max(axis=1), findings.clusters))
+    order = order[findings.clusters[order] >= 0]
+    sentence = "An atom's usage is its share of a sample, and the largest gives the cluster."
+    if empty := count - len(order):
+        sentence += f" Left out: {_counted(empty, 'sample')} that no atom has a part in."
+    if count <= _TABLE_SAMPLES and len(names) <= _TABLE_ATOMS:
+        yield tag("p.quiet", sentence)
+        yield tag("div.wide", _usage_table(findings, order))
+    elif len(order):
+        shown = order[np.linspace(0, len(order) - 1, min(len(order), _STRIP_SAMPLES), dtype=int)]
+        which = (
+            "The samples" if len(shown) == len(order) else f"{len(shown):,} evenly picked samples"
+        )
+        yield tag(
+            "p.quiet", f"{sentence} {which} run across by cluster, from white at 0 to dark at 1."
+        )
+        strips = tag("div.strips")
+        for name, row in zip(names, usages[shown].T, strict=False):
+            strips.extend([tag("span", name), shades(row[None], "Blues", f"Usage of {name}")])
+        yield strips
+
+
+def _usage_table(findings: Findings, order: np.ndarray) -> Element:
+    names = findings.result.sample_names
+    table = tag("table", tag("tr", *(tag("th", name) for name in ["sample", *findings.atom_names])))
+    for sample in order:
+        cells = (
+            tag("td", f"{share:.0%}", style=f"--share: {share:.0%}")
+            for share in findings.usages[sample]
+        )
+        table.append(tag("tr", tag("th", names[sample] if names else str(sample + 1)), *cells))
+    return table
+
+
+def _stability(findings: Findings, picture: Path) -> Iterator[Element]:
+    result = findings.result
+    assert result.stability is not None
+    learnt = result.stability[result.fixed_atoms :]
+    yield tag(
+        "p",
+        f"Unstable atoms: {np.count_nonzero(learnt < WEAK_STABILITY)} of the {len(learnt)} learnt.",
+    )
+    yield tag(
+        "p.quiet",
+        "An atom's stability, on its card, says how alike it comes out of two separate halves of "
+        f"the samples. Atoms of pure noise stay under {WEAK_STABILITY}, but so may one that only a "
+        "few samples use. Below, sharp blocks are clusters on which the restarts agree.",
+    )
+    yield png(picture.read_bytes(), "The consensus of the restarts", "img.figure")
+
+
+def _rank(findings: Findings, picture: Path) -> Iterator[Element]:
+    assert findings.selection is not None
+    rank = findings.selection.rank
+    if findings.selection.is_clear:
+        yield tag("p", f"Rank {rank} is the smallest that predicts held-out data as well as any.")
+    else:
+        yield tag("p.warning", f"No rank stands out, so {rank} is only one fair choice.")
+    yield png(picture.read_bytes(), "The held-out error at each rank", "img.figure")
