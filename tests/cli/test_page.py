@@ -76,12 +76,13 @@ def test_in_a_browser_names_stay_text_and_nothing_is_fetched_or_too_wide(samples
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
     command = [CHROMIUM, *flags, "--user-data-dir=profile", Path("probe.html").absolute().as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    top = Factorization.load("out/factors.npz").top_features(1)
+    fit = Factorization.load("out/factors.npz")
+    by_usage = np.argsort(-fit.usages.to_numpy().mean(axis=0))
     expected = {
         **dict.fromkeys(["overflow", "broken", "scripts", "fetched"], 0),
         "sections": ["Atoms", "Usages", "Stability", "Rank"],
-        "features": list(top.feature),
-        "atoms": [f"{HOSTILE}0", "atom_2", "atom_3"],
+        "features": list(fit.top_features(1).feature[by_usage]),
+        "atoms": [[f"{HOSTILE}0", "atom_2", "atom_3"][atom] for atom in by_usage],
         "figures": 2,
     }
     assert json.loads(html.unescape(re.search("<body>(.*)</body>", shown)[1])) == [expected] * 2

@@ -84,6 +84,15 @@ def test_only_the_genes_are_read_unless_another_type_is_asked_for(write):
     assert_reads(write(["lncRNA", *["protein_coding"] * 4]), COUNTS, every, **names)
 
 
+@pytest.mark.parametrize("line", ["{},{},{}", "{};{};{}", '"{}"\t"{}"\t"{}"', '"{}" "{}" "{}"'])
+def test_a_list_of_features_that_was_saved_again_keeps_its_types(line):
+    write_folder(TYPES)
+    Path("outs/GSM1_features.tsv.gz").unlink()
+    types = [*TYPES[:2], "gene\N{NO-BREAK SPACE}expression", *TYPES[3:]]
+    Path("outs/GSM1_features.tsv").write_text("\n".join(map(line.format, IDS, SYMBOLS, types)))
+    assert_reads("outs", COUNTS[[0, 2, 3]], ["CD4", "Y E3", "Y E4"])
+
+
 def test_cell_ranger_2_has_a_matrix_for_each_genome():
     with h5py.File("m.h5", "w") as file:
         for genome, values in {"hg19": COUNTS, "mm10": 2 * COUNTS}.items():

@@ -46,7 +46,7 @@ class Findings:
         if name is None or scales is None:
             return None
         kept = f", which kept {np.count_nonzero(scales):,} of {len(scales):,} features"
-        return f"Preprocessed with {name}{'' if scales.all() else kept}. The factors model that."
+        return f"Preprocessed with {name}{'' if scales.all() else kept}. The fit is of the result."
 
     def _rank(self) -> str | None:
         if (found := self.selection) is None:

@@ -13,7 +13,7 @@ from sparsenmf.cli.markup import png, shades, tag
 
 MOST_ATOMS = 200
 WEAK_STABILITY = 0.6  # the atoms of pure noise stay below this
-_TABLE_SAMPLES, _TABLE_ATOMS, _STRIP_SAMPLES, _TYPICAL_SAMPLES = 50, 12, 1000, 2
+_TABLE_SAMPLES, _TABLE_ATOMS, _STRIP_SAMPLES = 50, 12, 1000
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -30,7 +30,8 @@ def write_page(path: Path, findings: Findings, rank_picture: Path, consensus_pic
         tag("title", title),
         tag("style", Path(__file__).with_name("page.css").read_text("utf-8")),
     )
-    sections = {"Atoms": [*_atoms(findings)], "Usages": [*_usages(findings)]}
+    atoms = np.argsort(-findings.usages.sum(axis=0, dtype=float), kind="stable")
+    sections = {"Atoms": [*_atoms(findings, atoms)], "Usages": [*_usages(findings, atoms)]}
     if consensus_picture.exists():
         sections["Stability"] = [*_stability(findings, consensus_picture)]
     if rank_picture.exists():
@@ -56,15 +57,14 @@ def _counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
-def _atoms(findings: Findings) -> Iterator[Element]:
+def _atoms(findings: Findings, atoms: np.ndarray) -> Iterator[Element]:
     view, sentence = atom_view(findings)
-    rank = len(findings.atom_names)
     if findings.data.scene is not None:
         sentence += " The maps show its usage, from black at 0 to yellow at 1."
-    if rank > MOST_ATOMS:
-        sentence += f" These are the first {MOST_ATOMS} atoms; the tables have all {rank:,}."
-    yield tag("p.quiet", sentence)
-    yield tag("div.cards", *(_card(findings, view, atom) for atom in range(min(rank, MOST_ATOMS))))
+    if len(atoms) > MOST_ATOMS:
+        sentence += f" Only {MOST_ATOMS} atoms are shown; the tables have all."
+    yield tag("p.quiet", f"The most used atom comes first. {sentence}")
+    yield tag("div.cards", *(_card(findings, view, atom) for atom in atoms[:MOST_ATOMS]))
 
 
 def _card(findings: Findings, view: View, atom: int) -> Element:
@@ -77,29 +77,27 @@ def _card(findings: Findings, view: View, atom: int) -> Element:
         is_weak = result.stability[atom] < WEAK_STABILITY
         words = f"{'unstable' if is_weak else 'stability'} {result.stability[atom]:.2f}"
         badge = tag("span.badge" + ".weak" * int(is_weak), words)
-    facts = f"Mean usage {usages.mean():.1%}; leads in {_counted(len(members), 'sample')}"
+    facts = f"Mean usage {usages.mean():.1%}. Leads in {_counted(len(members), 'sample')}"
     card = tag("article", tag("header", tag("h3", findings.atom_names[atom]), badge), view(atom))
     if scene is not None:
         values = np.where(scene >= 0, usages[scene], np.nan)
         card.append(tag("div.picture", shades(values, "inferno", "Its usage", IMAGE_SIDE)))
     elif result.sample_names and len(members):
-        typical = members[np.argsort(-usages[members], kind="stable")[:_TYPICAL_SAMPLES]]
-        facts += f", most of all {' and '.join(result.sample_names[each] for each in typical)}"
+        facts += f", above all {result.sample_names[members[usages[members].argmax()]]}"
     card.append(tag("p.quiet", f"{facts}."))
     return card
 
 
-def _usages(findings: Findings) -> Iterator[Element]:
-    usages, names = findings.usages, findings.atom_names[:MOST_ATOMS]
-    count = len(usages)
-    order = np.lexsort((-usages.max(axis=1), findings.clusters))
+def _usages(findings: Findings, atoms: np.ndarray) -> Iterator[Element]:
+    usages, names, count = findings.usages, findings.atom_names, len(findings.usages)
+    order = np.lexsort((-usages.max(axis=1), np.argsort(atoms)[findings.clusters]))
     order = order[findings.clusters[order] >= 0]
     sentence = "An atom's usage is its share of a sample, and the largest gives the cluster."
     if empty := count - len(order):
         sentence += f" Left out: {_counted(empty, 'sample')} that no atom has a part in."
     if count <= _TABLE_SAMPLES and len(names) <= _TABLE_ATOMS:
         yield tag("p.quiet", sentence)
-        yield tag("div.wide", _usage_table(findings, order))
+        yield tag("div.wide", _usage_table(findings, order, atoms))
     elif len(order):
         shown = order[np.linspace(0, len(order) - 1, min(len(order), _STRIP_SAMPLES), dtype=int)]
         which = (
@@ -109,18 +107,20 @@ def _usages(findings: Findings) -> Iterator[Element]:
             "p.quiet", f"{sentence} {which} run across by cluster, from white at 0 to dark at 1."
         )
         strips = tag("div.strips")
-        for name, row in zip(names, usages[shown].T, strict=False):
-            strips.extend([tag("span", name), shades(row[None], "Blues", f"Usage of {name}")])
+        for atom in atoms[:MOST_ATOMS]:
+            strip = shades(usages[shown, atom][None], "Blues", f"Usage of {names[atom]}")
+            strips.extend([tag("span", names[atom]), strip])
         yield strips
 
 
-def _usage_table(findings: Findings, order: np.ndarray) -> Element:
+def _usage_table(findings: Findings, order: np.ndarray, atoms: np.ndarray) -> Element:
     names = findings.result.sample_names
-    table = tag("table", tag("tr", *(tag("th", name) for name in ["sample", *findings.atom_names])))
+    headings = ["sample", *(findings.atom_names[atom] for atom in atoms)]
+    table = tag("table", tag("tr", *(tag("th", heading) for heading in headings)))
     for sample in order:
         cells = (
             tag("td", f"{share:.0%}", style=f"--share: {share:.0%}")
-            for share in findings.usages[sample]
+            for share in findings.usages[sample, atoms]
         )
         table.append(tag("tr", tag("th", names[sample] if names else str(sample + 1)), *cells))
     return table

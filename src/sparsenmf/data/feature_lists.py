@@ -47,7 +47,9 @@ def features_of_one_type(
 
     Antibody counts and peaks have other scales than genes, and would take over their fit.
     """
-    counts = Counter(types or ())
+    spelt: dict[str, str] = {}
+    types = [spelt.setdefault(_plain(name), name) for name in types or ()]
+    counts = Counter(types)
     chosen = _chosen_type(path, counts, wanted)
     if symbols is None:
         return Features(None)
@@ -63,7 +65,7 @@ def features_of_one_type(
 
 
 def _chosen_type(path: Path, counts: Counter[str], wanted: str | None) -> str | None:
-    spelt = {name.casefold(): name for name in counts}
+    spelt = {_plain(name): name for name in counts}
     if wanted is None:
         genes = next((spelt[name] for name in _GENES if name in spelt), None)
         if genes is None and len(counts) > 1 and spelt.keys() & _OTHER_ASSAYS:
@@ -76,9 +78,17 @@ def _chosen_type(path: Path, counts: Counter[str], wanted: str | None) -> str | 
         return None
     if not counts:
         raise InputError(f"{path} gives its features no types. Leave out --feature-type.")
-    if wanted.casefold() not in spelt:
+    if _plain(wanted) not in spelt:
         raise InputError(f"{path}: {unknown_name('type of feature', wanted, [*counts, 'all'])}")
-    return spelt[wanted.casefold()]
+    return spelt[_plain(wanted)]
+
+
+def are_types(cells: Sequence[str]) -> bool:
+    return bool({*map(_plain, {*cells})} & {_GENES[0], *_OTHER_ASSAYS[:3]})
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
 
 
 def _listed(counts: Counter[str]) -> str:

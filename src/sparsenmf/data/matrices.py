@@ -1,5 +1,6 @@
 """Read a non-negative matrix from a file of any known format, and check its values."""
 
+import csv
 import lzma
 import tokenize
 import zipfile
@@ -45,7 +46,7 @@ _IMAGES = "images"  # stands for the suffix of a folder of them
 _DAMAGE = (
     *(ValueError, TypeError, LookupError, EOFError, OSError, RuntimeError, OverflowError),
     *(AttributeError, SyntaxError, zipfile.BadZipFile, zlib.error, tokenize.TokenError),
-    *(scipy.io.matlab.MatReadError, lzma.LZMAError, AssertionError),
+    *(scipy.io.matlab.MatReadError, lzma.LZMAError, csv.Error, AssertionError),
 )
 
 

@@ -1,7 +1,9 @@
 """Read Matrix Market files, with 10x's lists of names beside them."""
 
+import csv
 import io
 import re
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,7 +11,7 @@ import scipy.io
 import scipy.sparse
 
 from sparsenmf.data.delimited import open_text, text_pieces
-from sparsenmf.data.feature_lists import Features, features_of_one_type
+from sparsenmf.data.feature_lists import Features, are_types, features_of_one_type
 from sparsenmf.data.matrix import Choice, Matrix, Size, check_size, shape_text
 from sparsenmf.errors import InputError
 
@@ -114,13 +116,19 @@ def _list_beside(matrix: Path, kinds: str, most: int) -> list[list[str]] | None:
     if not found:
         return None
     text = "".join(text_pieces(min(found), _HEADER_BYTES + _LINE_BYTES * most))
-    return [line.strip().split("\t") for line in text.split("\n") if line.strip()]
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    marks = (mark for mark in ";," if all(mark in line for line in lines))
+    separator = "\t" if "\t" in text else next(marks, " " if '" "' in text else "\t")
+    # A line at a time, so that a stray quotation mark swallows no others.
+    rows = (next(csv.reader([line], delimiter=separator)) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _features(path: Path, rows: list[list[str]] | None, wanted: str | None = None) -> Features:
     """A row has an identifier, and then may have a symbol and a type."""
     if rows is None:
         return features_of_one_type(path, None, None, None, wanted)
-    types = [row[2].strip() for row in rows] if all(len(row) > 2 for row in rows) else None
-    symbols, identifiers = [row[:2][-1] for row in rows], [row[0] for row in rows]
+    columns = list(map(list, zip_longest(*rows, fillvalue="")))
+    types = next(filter(are_types, columns[1:]), columns[2] if len(columns) > 2 else None)
+    identifiers, symbols, *_ = [*(each for each in columns if each is not types), columns[0]]
     return features_of_one_type(path, symbols, identifiers, types, wanted)
