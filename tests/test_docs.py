@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 import scipy.io
 import soundfile
 
@@ -34,11 +35,22 @@ def inputs(tmp_path_factory):
     pd.DataFrame(counts, genes, cells).to_csv(folder / "counts.csv")
     images = demo_digits()[0][:200]
     scipy.io.savemat(folder / "digits.mat", {"data": images.T.reshape(-1, 20, 10, order="F")})
+    write_stand_ins(folder, rng)
     notes = compose(SECONDS, rng)
     soundfile.write(folder / "piece.flac", synthesise(notes, SECONDS), RATE)
     write_notes(notes, folder / "piece.tsv")
     write_midi(notes, folder / "piece.mid")
     return folder
+
+
+def write_stand_ins(folder, rng):
+    """Small files with the layouts of the public ones that the walk-throughs name."""
+    counts = rng.poisson(rng.gamma(0.3, size=(50, 10)) @ rng.gamma(0.3, 9, size=(10, 40))) * 1.0
+    genes = pd.DataFrame({"symbol": [f"gene {i}" for i in range(40)]}, dtype=object)
+    rdata.write_rda(folder / "pbmc.RData", {"pbmc_facs": {"counts": counts, "genes": genes}})
+    scipy.io.savemat(folder / "tdt2.mat", {"fea": rng.poisson(0.5, (60, 60))})
+    pixels = rng.random((12, 3)) @ rng.dirichlet([0.3] * 3, 95 * 95).T
+    scipy.io.savemat(folder / "samson.mat", {"V": pixels})
 
 
 def make_named_audio(code):
