@@ -1,5 +1,6 @@
 """Fit streamed data: find a minimum on a sample in memory, then follow it through whole passes."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -29,8 +30,8 @@ from sparsenmf.solvers import Solver, find_solver
 
 InMemory = Callable[[Problem, int, Request, Plan, np.ndarray | None], Factorization]
 _MOST_GROUPS, _KEPT_CELLS = 8, 2**24  # of the sums that the groups keep between them
-_CELLS_AN_ENTRY = 1  # a group's stored cells for each entry of the atoms, for an update to pay
-_MOST_BLUR = 0.3
+_CELLS_AN_ENTRY = 0.25  # a group's stored cells for each entry of the atoms, for an update to pay
+_MOST_BLUR, _NEARLY_QUIET = 0.3, 3
 
 
 def learnt(
@@ -126,10 +127,12 @@ def learner_for(
     steps = steps_for(cost, floor_under(problem.data, mean))
     objective = Objective(cost, penalties_of(options), held=descent.held)
     sums = np.array([atoms.sum(axis=1, dtype=np.float64), uses])
-    blur = min(atoms.size / max(problem.nonzero_cells(), 1), _MOST_BLUR)
-    learner = Learner(steps, objective, options, atoms, [], sums, blur)
+    learner = Learner(steps, objective, options, atoms, [], sums)
     codes = np.zeros((len(atoms), problem.data.shape[1]), np.float32)
     found, codes = learner.visit(is_cold=True)(problem.backend, codes)
+    # An entry is as uncertain as its cells are few and its fit is poor.
+    misfit = found.cost / (math.prod(problem.data.shape) * (mean or 1) ** cost.degree)
+    learner.blur = min(misfit * atoms.size / max(problem.nonzero_cells(), 1), _MOST_BLUR)
     learner.sums = [steps.resting_at(atoms, found) * weight for weight in groups]
     return learner
 
@@ -185,7 +188,10 @@ class _Fit:
         costs, tolerance = self.costs, self._plan.stop.tolerance
         if not tolerance or len(costs) < 2:
             return False
-        return abs(costs[-2] - costs[-1]) <= tolerance * max(costs[-2], tolerance * self._size)
+        changes = abs(np.diff(costs[-min(self._plan.stop.patience, 2) - 1 :]))
+        least = tolerance * max(costs[-2], tolerance * self._size)
+        # One quiet pass may be only a pause, and three would cost too much.
+        return bool(changes[-1] <= least and changes[0] <= _NEARLY_QUIET * least)
 
     def _pass(self, learns: bool) -> None:
         learner, data = self._learner, self._data

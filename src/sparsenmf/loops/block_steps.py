@@ -4,6 +4,7 @@ A block's activations are improved against fixed atoms, which gives the block's 
 follow from the sums of all blocks, without the data. Factors are rank x length.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from sparsenmf.objectives.cost import Cost
 # A read of the block costs more than any of these, so each read gets several.
 _WARM_SWEEPS, _COLD_SWEEPS = 15, 40
 _WARM_UPDATES, _COLD_UPDATES = 3, 10
-_MOMENTUM, _LIFT, _RIDGE = 0.8, 0.1, 1e-6
+_MOMENTUM, _LIFT, _COLD_LIFT, _RIDGE = 0.8, 0.1, 0.01, 1e-6
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,7 @@ class Squares:
         """Change the activations in place, and return the cost without the penalty."""
         gram = atoms @ atoms.T
         if pace.is_cold:
-            wide = atoms.astype(np.float64)
-            lengths = np.where(gram.diagonal() > 0, gram.diagonal(), 1)
-            inverse = np.linalg.solve(wide @ wide.T + np.diag(_RIDGE * lengths), wide)
-            np.maximum(backend.product(inverse.astype(np.float32)), 0, out=codes)
+            np.maximum(backend.product(_inverse(atoms)), 0, out=codes)
 
         def keep(first: int, x: np.ndarray) -> None:
             codes[:, first : first + x.shape[1]] = x
@@ -104,7 +102,7 @@ class Divergence:
     ) -> float:
         rank = len(atoms)
         if pace.is_cold:
-            codes[:] = backend.product(np.ones_like(atoms[:1])) / (atoms.sum() or 1)
+            self._begin(backend, atoms, codes)
         least = np.float32(max(LEAST_SHARE * float(self.floor) / (atoms.mean() or 1), 1e-30))
         a, x = self._rows(backend, atoms), self._rows(backend, np.maximum(codes, least))
         before = x.copy()
@@ -132,6 +130,23 @@ class Divergence:
         rows = self._rows(backend, atoms), self._rows(backend, codes)
         found = backend.visit_terms(self.cost, self.floor, *rows, learn=True)
         return [atoms * found.numerators.T[: len(atoms)], found.denominators.T[: len(atoms)].copy()]
+
+    def _begin(self, backend: Backend, atoms: np.ndarray, codes: np.ndarray) -> None:
+        """Equal shares. Well-filled data mostly takes those of least squares, weighted by feature,
+        since its atoms are so alike that updates would take long to tell them apart."""
+        sums, lift = atoms.sum(axis=1, keepdims=True), 1.0
+        shares = atoms / np.where(sums > 0, sums, np.inf)
+        codes[:] = 0
+        if 4 * backend.filled > math.prod(backend.shape):
+            levels = shares.mean(axis=0)
+            weights = np.maximum(levels, 1e-3 * levels.mean() or 1) ** (self.cost.degree - 2)
+            weights = (weights / weights.max()).astype(np.float32)
+            gram, cross = (atoms * weights) @ atoms.T, backend.product(atoms * weights)
+            np.maximum(backend.product(_inverse(atoms * weights**0.5) * weights**0.5), 0, out=codes)
+            sweep(gram, cross, codes, 0, codes.shape[1], _COLD_SWEEPS, 0)
+            lift = _COLD_LIFT
+        level = backend.product(np.ones_like(atoms[:1])) * np.float32(lift / len(atoms))
+        codes += level / np.where(sums > 0, sums, np.inf)
 
     def _rows(self, backend: Backend, factor: np.ndarray) -> np.ndarray:
         rows = backend.rows(self.cost, factor.shape[1], len(factor))
@@ -163,6 +178,14 @@ Steps = Squares | Divergence
 
 def steps_for(cost: Cost, floor: np.float32) -> Steps:
     return Squares() if cost.zero_power == 2 else Divergence(cost, floor)
+
+
+def _inverse(atoms: np.ndarray) -> np.ndarray:
+    """It gives the least-squares activations, were they free to be negative."""
+    wide = atoms.astype(np.float64)
+    gram = wide @ wide.T
+    lengths = np.where(gram.diagonal() > 0, gram.diagonal(), 1)
+    return np.linalg.solve(gram + np.diag(_RIDGE * lengths), wide).astype(np.float32)
 
 
 def _quadratic(bound: Bound, factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
