@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from tqdm.auto import tqdm
 
@@ -17,13 +18,15 @@ from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.cuda.arrays import beside, to_host
 from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.backends.sparse.layout import check_size
-from sparsenmf.core import advice, scikit_learn_terms
+from sparsenmf.backends.streamed.registry import placed_like
+from sparsenmf.core import advice, batches, scikit_learn_terms, streaming
 from sparsenmf.core.checks import checked_array, checked_count, checked_matrix, checked_rank
 from sparsenmf.core.devices import checked_device, watching_beside
 from sparsenmf.core.encoding import encode_problem
 from sparsenmf.core.fitting import fit
 from sparsenmf.core.frames import aligned_weights, in_order_of, is_annotated, matrix_of, names_of
 from sparsenmf.core.plan import (
+    GENERAL_SOLVERS,
     Plan,
     encoding_options,
     plan_for,
@@ -36,6 +39,7 @@ from sparsenmf.core.problem import Problem, checked_problem, checked_weights
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.starts import STARTS
+from sparsenmf.core.streamed_problem import StreamedProblem, opened, refuse_unstreamed
 from sparsenmf.errors import InputError, unknown_name
 from sparsenmf.objectives.costs import beta_name
 from sparsenmf.solvers import find_solver, working_solvers
@@ -75,6 +79,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Has no effect: it changes scikit-learn's path, and not the objective.
     device : {"cpu", "cuda"}
         "cuda" runs on an NVIDIA GPU, with the extra ``cuda``. CuPy input gives CuPy results.
+    sample_mb : float, optional
+        As in ``factorize``: how much of data on disk or in Dask may be held in memory.
     dictionary : array, atoms x n_features, optional
         Atoms to use as they are. If ``n_components`` is larger, they come first and ``fit`` learns
         the rest. Named columns are matched to X's.
@@ -100,6 +106,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ----------
     components_ : array, n_components x n_features
     n_components_, n_iter_, n_features_in_, feature_names_in_
+    n_samples_seen_ : int
     costs_ : array
         The cost after each iteration of the first descent, then after each move of the search.
     reconstruction_err_ : float
@@ -120,6 +127,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """
 
     _preprocessing: Preprocessing | None = None
+    _memory: batches.Memory | None = None
 
     def __init__(
         self,
@@ -136,6 +144,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         missing: Literal["error", "ignore"] = "error",
         shuffle: bool = False,
         device: Literal["cpu", "cuda"] = "cpu",
+        sample_mb: float | None = None,
         dictionary: Any = None,
         preprocess: Literal["tfidf", "log", "cells"] | None = None,
         tol: float | None = None,
@@ -157,6 +166,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.missing = missing
         self.shuffle = shuffle
         self.device = device
+        self.sample_mb = sample_mb
         self.dictionary = dictionary
         self.preprocess = preprocess
         self.tol = tol
@@ -211,6 +221,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> Self:
         """Learn atoms from ``X`` (n_samples x n_features), also sparse, masked or an AnnData.
 
+        A memory map, an array of HDF5, Zarr or Dask, or a backed AnnData is streamed.
         ``weights`` say what each cell's cost counts for: X's shape, or one row or column.
         """
         self._fit(X, W, H, weights)
@@ -227,12 +238,47 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         advice.warn_of_dropped_constraint(self._encoder[1])
         return activations
 
+    @available_if(lambda self: self.solver in (None, "cd", "mu", *GENERAL_SOLVERS))
+    def partial_fit(self, X: Any, y: Any = None, W: Any = None, H: Any = None) -> Self:
+        """Learn from one more batch of samples, on the CPU. It may follow ``fit``.
+
+        The first batch is fitted in full, and sets the start and any preprocessing, so make it
+        large and varied. Later batches count for more than early ones. Penalties weigh as in a fit
+        to one batch. ``costs_``, ``reconstruction_err_`` and ``factorization_`` are the latest's.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, W=W, H=H)
+        problem, _ = self._checked(X, None, reset=False)
+        if isinstance(problem, StreamedProblem):
+            problem = problem.whole("partial_fit")
+        if not self._learns():
+            return self
+        atoms = to_host(self.components_)
+        plan = self._plan(self._request(problem, None, atoms))
+        if problem.weights or not plan.solver.streams:
+            raise InputError(
+                "partial_fit takes no missing cells, and no options of solvers other than hals and "
+                "beta. Fill or leave out those, or call fit on all the samples."
+            )
+        held = 0 if self.dictionary is None else len(self.dictionary)
+        seen = vars(self).get("n_samples_seen_", problem.data.shape[1])
+        with using_threads(None):
+            known = atoms.T, held, plan, self._memory, seen
+            result, self._memory = batches.after_batch(replace(problem, device="cpu"), *known)
+            self._measure(problem, plan, result.dictionary, result.activations)
+        self.components_ = beside(X, result.dictionary.T.astype(atoms.dtype))
+        self.costs_, self.n_samples_seen_ = result.costs, seen + problem.data.shape[1]
+        names = self.factorization_.atom_names if held else None
+        result = replace(result, options=plan.options, fixed_atoms=held, atom_names=names)
+        self.factorization_ = described(result, problem)
+        return self
+
     def transform(self, X: Any, *, weights: Any = None) -> np.ndarray:
         """Encode each sample on its own, under the solver's cost. Only float32 gives float32."""
         check_is_fitted(self)
         advice.warn_of_dropped_constraint(self._encoder[1])
         problem, dtype = self._checked(X, weights, reset=False)
-        return beside(X, self._encode(problem).T.astype(dtype, order="C"))
+        return _as_rows(self._encode(problem), X, dtype)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """Rebuild samples from their activations."""
@@ -260,6 +306,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         problem, dtype = self._checked(X, weights, reset=True)
         request = self._request(problem, W, H)
         plan = self._plan(request)
+        if self._learns():
+            refuse_unstreamed(problem, plan.solver)
         problem = prepared(problem, request)
         self._preprocessing = problem.preprocessing
         if self._learns():
@@ -278,10 +326,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         # An encoding would lose the zeros that the user set in W.
         is_masked = request.keeps_zeros and W is not None and not request.start[1].all()
         activations = result.activations if is_masked else self._encode(problem, guess)
-        cost = "euclidean" if self.beta_loss is None else plan.solver.cost_under(plan.options)
-        self.reconstruction_err_ = math.sqrt(
-            2 * max(problem.cost(cost, self.components_.T, activations), 0)
-        )
+        self._measure(problem, plan, self.components_.T, activations)
+        self._memory, self.n_samples_seen_ = None, problem.data.shape[1]
         if not self._learns():
             factors = self.components_.T.astype(np.float32), activations.astype(np.float32)
             result = Factorization(*factors, self.costs_, plan.solver.name, plan.options)
@@ -289,7 +335,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             result = replace(result, fixed_atoms=self.n_components_, atom_names=names)
         self.factorization_ = described(result, problem)
         self.components_ = beside(X, self.components_)
-        return beside(X, activations.T.astype(dtype, order="C"))
+        return _as_rows(activations, X, dtype)
+
+    def _measure(self, problem: Problem, plan: Plan, atoms: np.ndarray, activations: Any) -> None:
+        cost = "euclidean" if self.beta_loss is None else plan.solver.cost_under(plan.options)
+        self.reconstruction_err_ = math.sqrt(2 * max(problem.cost(cost, atoms, activations), 0))
 
     def _learns(self) -> bool:
         if self.dictionary is None:
@@ -384,6 +434,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _checked(self, X: Any, weights: Any, reset: bool) -> tuple[Problem, np.dtype]:
         """The problem, with samples as columns, and the type of the results."""
+        found = opened(X, True, self.sample_mb, weights, self.missing, self.device)
+        if isinstance(found, StreamedProblem):
+            return self._streamed(found, X, reset)
+        X = found
         (samples, names), header, mask = names_of(X), None, None
         if is_annotated(X):
             X, header = matrix_of(X), X.var.iloc[:, :0].T
@@ -413,6 +467,14 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             problem = problem.preprocessed(self._preprocessing)
         return replace(problem, feature_names=names, sample_names=samples), X.dtype
 
+    def _streamed(self, problem: StreamedProblem, X: Any, reset: bool) -> tuple[Problem, np.dtype]:
+        header = X.var.iloc[:, :0].T if is_annotated(X) else np.empty((0, problem.data.shape[0]))
+        validate_data(self, header, reset=reset, skip_check_array=True)
+        if self._preprocessing and not reset:
+            problem = problem.preprocessed(self._preprocessing)
+        is_single = problem.data.stream.source.dtype == np.float32
+        return problem, np.dtype(np.float32 if is_single else np.float64)
+
     def _checked_atoms(
         self, problem: Problem, given: Any, name: str, rank: int | None
     ) -> np.ndarray:
@@ -430,6 +492,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         solver, options = self._encoder
         with using_threads(None):
             atoms = to_host(self.components_).T
+            if isinstance(problem, StreamedProblem):
+                return streaming.encoded(problem, atoms, find_solver(solver), options, guess)[0]
             return encode_problem(problem, atoms, find_solver(solver), options, guess)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -442,6 +506,12 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = self.missing == "ignore"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _as_rows(activations: Any, X: Any, dtype: np.dtype) -> Any:
+    """Where X lies."""
+    order = {"order": "C"} if isinstance(activations, np.ndarray) else {}
+    return placed_like(X, beside(X, activations.T.astype(dtype, **order)))
 
 
 def _checked_activations(problem: Problem, W: Any, rank: int) -> np.ndarray:

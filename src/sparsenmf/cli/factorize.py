@@ -29,8 +29,9 @@ are features and its columns are samples; an .h5ad file has them the other way r
 
 Writes report.html to DIR, with factors.npz and tables of the atoms, their top features,
 and the samples' activations, usages and clusters. Choosing the rank adds its curve, and
---restarts adds stability and consensus. The limit is 500 million cells, 250 million
-non-zeros in a sparse file, or 1 GB of text."""
+--restarts adds stability and consensus. A file in memory may hold 500 million cells,
+250 million non-zeros, or 1 GB of text. A larger matrix in .npy, .h5ad, .h5 or Zarr is
+streamed, and if that is cut short, the same command goes on from its last pass."""
 
 EXAMPLES = """\
 examples:
@@ -61,7 +62,7 @@ def add_parser(subparsers: Any) -> None:
         type=Path,
         metavar="FILE",
         help=".csv, .tsv, .txt, .gct or .mtx, each also as .gz; .xlsx, .npy, .npz, .mat, .h5ad, "
-        ".h5, .rds, .RData or ENVI's .hdr; Cell Ranger's folder, or one of images",
+        ".h5, .zarr, .rds, .RData or ENVI's .hdr; Cell Ranger's folder, or one of images",
     )
     parser.set_defaults(usage_error=parser.error)
     parser.add_argument(
@@ -177,6 +178,27 @@ def add_parser(subparsers: Any) -> None:
     )
     add_device_option(add)
 
+    add = parser.add_argument_group("large files").add_argument
+    add(
+        "--sample-mb",
+        type=_megabytes,
+        metavar="MB",
+        help="stream any file that is larger, and hold at most this much of it (default: stream "
+        "only what would not fit, and hold 128)",
+    )
+    add(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="stream on this Dask cluster, whose workers must see the file at the same path",
+    )
+
+
+def _megabytes(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of megabytes, such as 500")
+
 
 def _rank(text: str) -> int | range | str:
     if text.lower() == "auto":
@@ -215,6 +237,8 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.usage_error("one of the arguments --rank --dictionary is required")
 
     from sparsenmf.cli import companions, factor_files
+    from sparsenmf.cli.streaming import CHECKPOINTS, streaming_on
+    from sparsenmf.core.checkpoint import forget
     from sparsenmf.core.devices import check_device
     from sparsenmf.core.plan import plan_for, refuse_piano_solver
     from sparsenmf.files import atomic_set
@@ -226,7 +250,7 @@ def run(arguments: argparse.Namespace) -> None:
             f"{arguments.dictionary} holds {given} atoms, and --rank counts those too. Give "
             f"--rank {given + rank} to learn {rank} more, or leave it out to learn none."
         )
-    request = _request(arguments, saved)
+    request = replace(_request(arguments, saved), checkpoints=out / CHECKPOINTS)
     plan = plan_for(request)
     refuse_piano_solver(plan.solver)
     check_device(arguments.device, plan.solver)
@@ -236,10 +260,11 @@ def run(arguments: argparse.Namespace) -> None:
     inputs += [each / outputs[0] for each in inputs if each.is_dir()]
     guard_outputs([out / name for name in outputs], force=arguments.force, inputs=inputs)
     stale = factor_files.stale_files(out, outputs, inputs)
-    with noting_warnings() as warned:
+    with noting_warnings() as warned, streaming_on(arguments.scheduler):
         findings = _find(arguments, request, plan, warned)
     with atomic_set(out, stale) as scratch:
         factor_files.write_all(scratch, findings, arguments.top)
+    forget(out / CHECKPOINTS)
     print(*findings.sentences(), sep="\n")
     print(f"Wrote {', '.join(outputs)} to {out}")
 
@@ -247,24 +272,22 @@ def run(arguments: argparse.Namespace) -> None:
 def _find(
     arguments: argparse.Namespace, request: "Request", plan: "Plan", warned: list[str]
 ) -> "Findings":
+    from sparsenmf.backends.cuda.arrays import to_host
     from sparsenmf.cli import companions
     from sparsenmf.cli.findings import Findings
     from sparsenmf.cli.reading import read
     from sparsenmf.core.fitting import fit
     from sparsenmf.core.preparing import prepared
-    from sparsenmf.core.problem import checked_problem
     from sparsenmf.core.rank import choose_rank
+    from sparsenmf.core.streamed_problem import refuse_unstreamed
 
     rank, saved, selection = arguments.rank, request.dictionary, None
-    data, weights = read(arguments)
+    data, problem = read(arguments)
     if saved:
         companions.check_dictionary(saved, arguments.dictionary, data)
         rank = rank or saved.dictionary.shape[1]
-    problem = replace(
-        checked_problem(data.values, weights, arguments.missing, arguments.device),
-        feature_names=data.feature_names or None,
-        sample_names=data.sample_names or None,
-    )
+    else:
+        refuse_unstreamed(problem, plan.solver)
     problem = prepared(problem, request)
     if not isinstance(rank, int):
         problem.check_solver(plan.solver, plan.options)  # before a long search for the rank
@@ -275,6 +298,7 @@ def _find(
     with progress(plan.solver.name, plan.steps(request.restarts)) as bar:
         result = fit(problem, rank, replace(request, progress=bar.update), plan)
     share = problem.residual_share(result.dictionary, result.activations)
+    result = replace(result, activations=to_host(result.activations))
     unknown = math.prod(problem.data.shape) - problem.known_cells()
     if saved:
         result = companions.in_dictionary_order(result, saved)

@@ -1,6 +1,7 @@
 """Keep a streamed fit's state after each pass, so that the same fit can go on after a kill."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,15 @@ from sparsenmf.loops.incremental import Learner
 
 _LAYOUT = 1  # of the files; those of another layout are not found
 _STATE = ("atoms", "scales", "before", "then", "blur", "momentum")
+
+
+def forget(folder: Path) -> None:
+    """Remove the checkpoints, with any that a kill left half written, and nothing else."""
+    for pattern in ("*-start.npz", "*-pass.npz", ".partial-*.npz"):
+        for path in folder.glob(pattern):
+            path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
 
 
 class Checkpoint:

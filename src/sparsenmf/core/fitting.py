@@ -17,7 +17,7 @@ from sparsenmf.core.request import Request
 from sparsenmf.core.restarts import MOST_SPLITS, atom_stability, best_of_restarts
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.search import extra_atoms, search
-from sparsenmf.core.streamed_problem import StreamedProblem
+from sparsenmf.core.streamed_problem import StreamedProblem, refuse_unstreamed
 from sparsenmf.errors import InputError
 from sparsenmf.loops.scaling import normalize_atoms, restore_atoms
 
@@ -26,8 +26,8 @@ def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None)
     """The result is on the host. The request's callback may get factors on either device."""
     plan = plan or plan_for(request)
     method = plan.solver
-    if isinstance(problem, StreamedProblem) and request.dictionary is None:
-        problem.check_solver(method, plan.options)  # before any pass
+    if request.dictionary is None:
+        refuse_unstreamed(problem, method)
     problem = prepared(problem, request)
     given = None if request.dictionary is None else given_atoms(problem, request)
     rank = checked_count(rank, "The rank", 1)

@@ -148,8 +148,7 @@ class StreamedProblem(Problem):
         return replace(self.named(checked_problem(values)), sample_names=self.sample_names)
 
     def check_solver(self, method: Solver, options: dict[str, Any]) -> None:
-        if not method.streams:
-            refuse_if_too_large(self.data.stream.source, f"The solver {method.name}")
+        refuse_unstreamed(self, method)
 
     def _part(self, index: Any) -> "StreamedProblem":
         rows = self.data.reading.rows
@@ -205,9 +204,15 @@ def refuse_if_too_large(source: Source, reason: str) -> None:
         )
 
 
+def refuse_unstreamed(problem: Problem, method: Solver) -> None:
+    """Before any pass: a solver that would have to hold too much, in order to learn atoms."""
+    if isinstance(problem, StreamedProblem) and not method.streams:
+        refuse_if_too_large(problem.data.stream.source, f"The solver {method.name}")
+
+
 def obstacle(weights: Any, missing: str, device: str) -> str | None:
     """What keeps data from being streamed under any solver."""
-    if weights is not None or missing == "ignore":
+    if weights is not None or missing != "error":
         return "A fit with weights or missing values"
     return None if device == "cpu" else f"The device {device}"
 
@@ -240,7 +245,7 @@ def opened(
         return data
     checked_form(source, "data")
     reason = obstacle(weights, missing, checked_device(device))
-    if missing == "error" and not reason and source.has_more_than(sample_cells(source, sample_mb)):
+    if not reason and source.has_more_than(sample_cells(source, sample_mb)):
         samples, features = names_of(data)
         problem = streamed_problem(source, sample_mb)
         return replace(problem, feature_names=features, sample_names=samples)

@@ -1,5 +1,6 @@
 """Fit streamed data: find a minimum on a sample in memory, then follow it through whole passes."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -29,6 +30,7 @@ from sparsenmf.objectives.penalties import in_units, penalties_of
 from sparsenmf.solvers import Solver, find_solver
 
 InMemory = Callable[[Problem, int, Request, Plan, np.ndarray | None], Factorization]
+_log = logging.getLogger(__name__)
 _MOST_GROUPS, _KEPT_CELLS = 8, 2**24  # of the sums that the groups keep between them
 _CELLS_AN_ENTRY = 0.25  # a group's stored cells for each entry of the atoms, for an update to pay
 _MOST_BLUR, _NEARLY_QUIET = 0.3, 3
@@ -52,11 +54,13 @@ def learnt(
     given = None if request.has_named_start else _checked_start(problem, rank, *request.start)
     sample = drawn_sample(problem, request.seed, rank, degree)
     checkpoint = Checkpoint(request, plan, rank, fixed, sample, problem.data.stream.edges)
+    _log.info(f"Holding {len(sample.numbers):,} of {problem.data.shape[1]:,} samples in memory.")
     start = checkpoint.start() or _fitted_sample(sample, rank, request, plan, fixed, in_memory)
     checkpoint.keep_start(start)
     fit = _Fit(problem, sample, start, request, plan, fixed, given)
     del sample
     for _ in fit.passes(checkpoint):
+        _log.info(f"Pass {len(fit.costs)}: cost {fit.costs[-1]:.6g}.")
         if request.progress:
             request.progress()
         if request.callback:
@@ -119,9 +123,10 @@ def _fitted_sample(
 
 def learner_for(
     descent: Descent, atoms: np.ndarray, groups: list[float], uses: np.ndarray, mean: float
-) -> Learner:
+) -> tuple[Learner, np.ndarray]:
     """From atoms (rank x features) in working units. The descent's data stands in for each group
-    at that many times its own weight. ``uses`` are the activations' sums, in case they are held."""
+    at that many times its own weight. ``uses`` are the activations' sums, in case they are held.
+    It comes with that data's activations."""
     options, problem = descent.working_options, descent.problem
     cost = find_cost(descent.solver.cost_under(options))
     steps = steps_for(cost, floor_under(problem.data, mean))
@@ -134,7 +139,7 @@ def learner_for(
     misfit = found.cost / (math.prod(problem.data.shape) * (mean or 1) ** cost.degree)
     learner.blur = min(misfit * atoms.size / max(problem.nonzero_cells(), 1), _MOST_BLUR)
     learner.sums = [steps.resting_at(atoms, found) * weight for weight in groups]
-    return learner
+    return learner, codes
 
 
 class _Fit:
@@ -162,7 +167,7 @@ class _Fit:
             uses = uses / sample.share if given_sums is None else given_sums
         elif penalised_factors(plan.options) == (True, False):
             atoms[:, descent.held :] /= sample.share
-        self._learner = learner_for(descent, atoms.T, weights, uses / descent.code_unit, sample.mean)
+        self._learner, _ = learner_for(descent, atoms.T, weights, uses / descent.code_unit, sample.mean)
         self._has_unit_atoms = request.has_named_start and not any(penalised_factors(plan.options))
         degree = self._learner.objective.cost.degree
         self._size = features * samples * sample.mean**degree * descent.cost_unit
@@ -173,6 +178,8 @@ class _Fit:
     def passes(self, checkpoint: Checkpoint) -> Iterator[None]:
         learner, costs, stop = self._learner, self.costs, self._plan.stop
         self._is_cold = not checkpoint.restore(learner, self._codes, costs)
+        if costs:
+            _log.info(f"Resuming after pass {len(costs)}.")
         while len(costs) + 1 < (stop.iterations or MOST_ITERATIONS) and not self._has_converged():
             self._pass(learns=True)
             checkpoint.keep(learner, self._codes, costs)

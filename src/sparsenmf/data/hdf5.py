@@ -1,8 +1,9 @@
-"""Read AnnData's ``.h5ad``, 10x's ``.h5``, and plain HDF5.
+"""Read AnnData's ``.h5ad``, 10x's ``.h5``, and plain HDF5, or the same layouts in Zarr.
 
 ``find_matrix`` reads the names and no cell, and sets no limit. ``read_hdf5`` then loads the cells.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -36,13 +37,30 @@ class Stored:
         return replace(found, left_out=self.features.left_out)
 
 
-def read_hdf5(path: Path, choice: Choice) -> Matrix:
+def root_of(path: Path) -> Any:
+    if path.is_dir():
+        import zarr
+
+        return zarr.open(path, mode="r")
     import h5py
 
-    with h5py.File(path, "r") as root:
+    return h5py.File(path, "r")
+
+
+def opened(path: Path) -> AbstractContextManager[Any]:
+    return nullcontext(root_of(path)) if path.is_dir() else root_of(path)
+
+
+def item_of(root: Any, key: str) -> Any:
+    """A Zarr store may be one array."""
+    return root if _is_array(root) else root[key]
+
+
+def read_hdf5(path: Path, choice: Choice) -> Matrix:
+    with opened(path) as root:
         stored = find_matrix(path, root, choice)
         check_size(path, stored.size)
-        item = root[stored.key]
+        item = item_of(root, stored.key)
         if stored.layout == "dense":
             values = item[()]
         else:
@@ -55,6 +73,7 @@ def read_hdf5(path: Path, choice: Choice) -> Matrix:
 
 def find_matrix(path: Path, root: Any, choice: Choice) -> Stored:
     """``root`` is the open file."""
+    root = {"": root} if _is_array(root) else root
     if "obs" in root and "var" in root:
         return _find_anndata(path, root, choice)
     if choice.feature_names:
@@ -70,7 +89,10 @@ def find_matrix(path: Path, root: Any, choice: Choice) -> Stored:
 
 def _plain_arrays(root: Any) -> dict[str, Size]:
     keys: list[str] = []
-    root.visit(keys.append)
+    if hasattr(root, "visit"):
+        root.visit(keys.append)
+    else:
+        keys += dict(root.members(max_depth=None) if hasattr(root, "members") else root)
     arrays = {key: root[key] for key in keys if _is_array(root[key])}
     return {key: Size(item.shape) for key, item in arrays.items() if item.dtype.kind in "biufc"}
 

@@ -5,7 +5,8 @@ import lzma
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ from sparsenmf.data.tables import Sheet, TextTable
 from sparsenmf.errors import InputError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".gct")
-HDF5_SUFFIXES = (".h5ad", ".h5", ".hdf5")
+HDF5_SUFFIXES = (".h5ad", ".h5", ".hdf5", ".zarr")
 _R_SUFFIXES = (".rds", ".rdata", ".rda")
 _READERS: dict[str, Callable[[Path, Choice], Matrix]] = {
     **dict.fromkeys(TEXT_SUFFIXES, lambda path, choice: read_named_table(TextTable(path), choice)),
@@ -55,33 +56,45 @@ def read_matrix(path: str | Path, **choices: Any) -> Matrix:
 
     ``choices`` are the fields of ``Choice``.
     """
-    path, choice = Path(path), Choice(**choices)
-    path, suffix = _file_and_format(path)
-    _check_choice(path, suffix, choice)
-    given_names = None
-    if choice.feature_names and Path(choice.feature_names).is_file():
-        given_names = _lines(Path(choice.feature_names))
-        choice = replace(choice, feature_names=None)
-    try:
+    path, suffix, choice, given_names = located(Path(path), choices)
+    with reading(path, suffix):
         if suffix == _IMAGES:
             matrix = image_matrix(path, images_below(path))
         else:
             matrix = _READERS[suffix](path, choice)
         if scipy.sparse.issparse(matrix.values):
             matrix = replace(matrix, values=_compressed(path, matrix.values))
+    _check_values(path, matrix.values, choice.gaps)
+    return replace(matrix, given_names=given_names or matrix.given_names)
+
+
+def located(path: Path, choices: dict[str, Any]) -> tuple[Path, str, Choice, list[str] | None]:
+    """The file, its format, what to read from it, and any names that another file gives."""
+    choice = Choice(**choices)
+    path, suffix = _file_and_format(path)
+    _check_choice(path, suffix, choice)
+    if choice.feature_names and Path(choice.feature_names).is_file():
+        return path, suffix, replace(choice, feature_names=None), _lines(Path(choice.feature_names))
+    return path, suffix, choice, None
+
+
+@contextmanager
+def reading(path: Path, suffix: str) -> Iterator[None]:
+    """Turn the errors of a format's library into ones that name the file and the fix."""
+    try:
+        yield
     except (InputError, PermissionError):
         raise
     except ModuleNotFoundError as error:
+        extra = "large" if suffix == ".zarr" else "formats"
         raise InputError(
             f"Reading {path} needs the package {str(error.name).partition('.')[0]}, from the extra "
-            "formats. Run pip install '.[formats]' in the sparsenmf checkout."
+            f"{extra}. Run pip install '.[{extra}]' in the sparsenmf checkout."
         ) from error
     except _DAMAGE as error:
         raise InputError(
             f"{path} is not a whole {suffix} file of plain numbers ({error}). Save it again."
         ) from error
-    _check_values(path, matrix.values, choice.gaps)
-    return replace(matrix, given_names=given_names or matrix.given_names)
 
 
 def _suffix(path: Path) -> str | None:
@@ -94,6 +107,8 @@ def _suffix(path: Path) -> str | None:
 
 
 def _file_and_format(path: Path) -> tuple[Path, str]:
+    if any((path / name).exists() for name in ("zarr.json", ".zgroup", ".zarray")):
+        return path, ".zarr"
     if path.is_dir():
         files = [each for each in list_folder(path) if each.is_file() and _suffix(each)]
         market = [each for each in files if _suffix(each) == ".mtx"]  # as Cell Ranger writes it
@@ -161,13 +176,19 @@ def _check_values(path: Path, values: Any, gaps: bool) -> None:
             return
     first = np.unravel_index(bad.argmax(), bad.shape)
     index = [axis[first] for axis in values.tocoo().coords] if is_sparse else first
+    raise bad_cell(path, index, stored[first], np.count_nonzero(bad))
+
+
+def bad_cell(path: Path, index: Sequence[Any], value: float, count: int | None = None) -> InputError:
+    """A file that is streamed has no count, and cannot leave cells out."""
     row, column, *pages = (int(position) + 1 for position in index)
     place = f"row {row}, column {column}" + "".join(f", page {page}" for page in pages)
-    fault = "negative" if stored[first] < 0 else "not a finite number"
+    fault = "negative" if value < 0 else "not a finite number"
     other = " Or choose counts with --variable, such as raw or a layer." * (path.suffix == ".h5ad")
-    if np.isnan(stored[first]):
+    if np.isnan(value) and count:
         other = " Or leave them out of the fit with --missing ignore."
-    raise InputError(
-        f"{path}, {place} (counting from 1): {stored[first]:g} is {fault}. NMF needs numbers of "
-        f"zero or more; replace or remove such cells ({np.count_nonzero(bad):,} in all).{other}"
+    in_all = f" ({count:,} in all)" if count else ""
+    return InputError(
+        f"{path}, {place} (counting from 1): {value:g} is {fault}. NMF needs numbers of "
+        f"zero or more; replace or remove such cells{in_all}.{other}"
     )

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from sparsenmf.core.checks import MAX_CELLS, MAX_NONZEROS
 from sparsenmf.errors import InputError, unknown_name
 
-MAX_CELLS = 500_000_000
-MAX_NONZEROS = 250_000_000
 MAX_SPARSE_SIDE = 50_000_000  # the factors are dense along both sides
 
 Shape = tuple[int, ...]
@@ -75,7 +74,8 @@ def check_size(path: Path, size: Size) -> None:
     for amount, wording, limit in amounts:
         if amount > limit:
             raise InputError(
-                f"{path} has {wording}, over the limit of {limit:,}. Keep fewer rows or columns."
+                f"{path} has {wording}, over the limit of {limit:,}. Keep fewer rows or columns, "
+                "or save it as a matrix in .npy, .h5ad or Zarr, which sparsenmf factorize streams."
             )
 
 

@@ -121,7 +121,16 @@ class Learner:
         if not any(self.objective.penalties):
             return
         uses = sum(each.uses for each in self.sums)
-        on_atoms, self.scales = self._penalising(uses).scales(self.atoms, uses[:, :1])
+        self._rescale(*self._penalising(uses).scales(self.atoms, uses[:, :1]), has_terms)
+
+    def keep_atom_sums(self) -> None:
+        """Without penalties the scale is free, and would drift over an endless run of batches."""
+        sums, wanted = self.atoms.sum(axis=1), self.held_sums[0]
+        grown = np.divide(sums, wanted, out=np.ones_like(sums), where=sums * wanted > 0)[:, None]
+        self._rescale(1 / grown, grown)
+
+    def _rescale(self, on_atoms: np.ndarray, on_codes: np.ndarray, has_terms: bool = True) -> None:
+        self.scales = on_codes
         for atoms in (self.atoms, self.before, self.then):
             if atoms is not None:
                 atoms *= on_atoms
