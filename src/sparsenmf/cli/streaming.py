@@ -37,7 +37,9 @@ def file_to_stream(arguments: argparse.Namespace, choices: dict[str, Any]) -> La
         refuse_if_too_large(source, reason)
         return None
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    most = min(MAX_NONZEROS if source.is_sparse else MAX_CELLS, memory / _COPIES / source.cell_bytes)
+    most = min(
+        MAX_NONZEROS if source.is_sparse else MAX_CELLS, memory / _COPIES / source.cell_bytes
+    )
     if arguments.sample_mb is not None or arguments.scheduler:
         most = min(most, sample_cells(source, arguments.sample_mb))
     if source.has_more_than(most):

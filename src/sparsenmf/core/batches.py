@@ -23,7 +23,12 @@ Memory = dict[str, Any]
 
 
 def after_batch(
-    problem: Problem, dictionary: np.ndarray, held: int, plan: Plan, memory: Memory | None, seen: int
+    problem: Problem,
+    dictionary: np.ndarray,
+    held: int,
+    plan: Plan,
+    memory: Memory | None,
+    seen: int,
 ) -> tuple[Factorization, Memory]:
     """The batch's factors, after a step from the ``dictionary`` that ``seen`` samples gave.
 

@@ -71,7 +71,9 @@ class Checkpoint:
         """Activations that lie on workers stay there, and are found again from the atoms."""
         if path := self._path("pass"):
             arrays = {name: getattr(learner, name) for name in _STATE}
-            arrays |= {name: [vars(s)[name] for s in learner.sums] for name in vars(learner.sums[0])}
+            arrays |= {
+                name: [vars(s)[name] for s in learner.sums] for name in vars(learner.sums[0])
+            }
             arrays |= {"costs": costs, "codes": codes if isinstance(codes, np.ndarray) else None}
             save_arrays(path, **{name: each for name, each in arrays.items() if each is not None})
 

@@ -84,14 +84,22 @@ def drawn_sample(
 
 
 def _survey(
-    reading: Reading, entropy: int, degree: float, threshold: float, stored: Matrix, first: int, _: None
+    reading: Reading,
+    entropy: int,
+    degree: float,
+    threshold: float,
+    stored: Matrix,
+    first: int,
+    _: None,
 ) -> tuple[_Found, None]:
     values = reading.values(stored, first)
     peak, count = peak_of(values), values.shape[1]
     block = in_unit(values, unit := working_unit(min(peak, 1e30))).data
     sums = block.sum(axis=0).astype(np.float64) * unit
     if degree == 2:
-        squares = block.power(2).sum(axis=0) if is_sparse(block) else np.einsum("ij,ij->j", block, block)
+        squares = (
+            block.power(2).sum(axis=0) if is_sparse(block) else np.einsum("ij,ij->j", block, block)
+        )
         sizes = squares.astype(np.float64) * unit**2
     else:
         sizes = sums**degree

@@ -46,7 +46,9 @@ def learnt(
 ) -> Factorization:
     """``costs`` gets one entry a pass. The last pass holds the atoms, so its cost is exact."""
     if request.keeps_zeros or not plan.solver.streams:
-        reason = "Keeping a start's zeros" if plan.solver.streams else f"The solver {plan.solver.name}"
+        reason = (
+            "Keeping a start's zeros" if plan.solver.streams else f"The solver {plan.solver.name}"
+        )
         return in_memory(problem.whole(reason), rank, request, plan, fixed)
     cost = find_cost(plan.solver.cost_under(plan.options))
     # A penalty does not grow with a sample's scale as its cost does.
@@ -154,12 +156,18 @@ class _Fit:
         given_sums: np.ndarray | None,
     ) -> None:
         self._data, self._plan, self._fixed = problem.data, plan, fixed
-        stream, (features, samples), rank = problem.data.stream, problem.data.shape, start.dictionary.shape[1]
+        stream, (features, samples), rank = (
+            problem.data.stream,
+            problem.data.shape,
+            start.dictionary.shape[1],
+        )
         descent = Descent(sample.problem, plan.solver, plan.options, fixed=fixed)
         descent, atoms, _ = beginning.from_arrays(descent, rank, start.dictionary, None)
         self._descent = replace(descent, problem=replace(problem, unit=sample.problem.unit))
         cells = sample.problem.nonzero_cells() / sample.share
-        most = min(_MOST_GROUPS, _KEPT_CELLS // atoms.size, int(cells / _CELLS_AN_ENTRY / atoms.size))
+        most = min(
+            _MOST_GROUPS, _KEPT_CELLS // atoms.size, int(cells / _CELLS_AN_ENTRY / atoms.size)
+        )
         self._groups = stream.rounds(max(most, 1))
         weights = [stream.samples_in(group) / samples / sample.share for group in self._groups]
         uses = start.activations.sum(axis=1, dtype=np.float64)
@@ -167,7 +175,9 @@ class _Fit:
             uses = uses / sample.share if given_sums is None else given_sums
         elif penalised_factors(plan.options) == (True, False):
             atoms[:, descent.held :] /= sample.share
-        self._learner, _ = learner_for(descent, atoms.T, weights, uses / descent.code_unit, sample.mean)
+        self._learner, _ = learner_for(
+            descent, atoms.T, weights, uses / descent.code_unit, sample.mean
+        )
         self._has_unit_atoms = request.has_named_start and not any(penalised_factors(plan.options))
         degree = self._learner.objective.cost.degree
         self._size = features * samples * sample.mean**degree * descent.cost_unit

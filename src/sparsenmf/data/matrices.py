@@ -179,7 +179,9 @@ def _check_values(path: Path, values: Any, gaps: bool) -> None:
     raise bad_cell(path, index, stored[first], np.count_nonzero(bad))
 
 
-def bad_cell(path: Path, index: Sequence[Any], value: float, count: int | None = None) -> InputError:
+def bad_cell(
+    path: Path, index: Sequence[Any], value: float, count: int | None = None
+) -> InputError:
     """A file that is streamed has no count, and cannot leave cells out."""
     row, column, *pages = (int(position) + 1 for position in index)
     place = f"row {row}, column {column}" + "".join(f", page {page}" for page in pages)

@@ -72,7 +72,9 @@ class Squares:
         cross = np.subtract(sums.above, slopes, order="C")
         sweep(sums.below + ridge, cross, atoms, 0, atoms.shape[1], 2 * SWEEPS, held)
 
-    def ahead(self, atoms: np.ndarray, then: np.ndarray, before: np.ndarray, by: float) -> np.ndarray:
+    def ahead(
+        self, atoms: np.ndarray, then: np.ndarray, before: np.ndarray, by: float
+    ) -> np.ndarray:
         """The atoms, moved on by this share of their way from ``before`` to ``then``."""
         return np.maximum(atoms + np.float32(by) * (then - before), 0)
 
@@ -161,7 +163,9 @@ class Divergence:
         is_used = below[held:] > LEAST_DENOMINATOR
         np.divide(above[held:], below[held:], out=atoms[held:], where=is_used, casting="same_kind")
 
-    def ahead(self, atoms: np.ndarray, then: np.ndarray, before: np.ndarray, by: float) -> np.ndarray:
+    def ahead(
+        self, atoms: np.ndarray, then: np.ndarray, before: np.ndarray, by: float
+    ) -> np.ndarray:
         leapt = then.copy()
         beta_steps.leap(leapt.ravel(), before.flatten(), np.float32(by))
         return atoms * np.divide(leapt, then, out=np.ones_like(then), where=then > 0)
@@ -190,5 +194,7 @@ def _inverse(atoms: np.ndarray) -> np.ndarray:
 
 def _quadratic(bound: Bound, factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A bound's slopes, in the factor's shape, and its curvature, rank x rank."""
-    ridge = np.eye(len(factor)) * bound.curvature + (0 if bound.coupling is None else bound.coupling)
+    ridge = np.eye(len(factor)) * bound.curvature + (
+        0 if bound.coupling is None else bound.coupling
+    )
     return np.broadcast_to(np.float32(bound.slope), factor.shape), ridge.astype(np.float32)

@@ -16,7 +16,7 @@ from sparsenmf.objectives.bound import Bound
 from sparsenmf.objectives.objective import Objective
 from sparsenmf.objectives.penalties import Penalty, penalties_of
 
-MOMENTUM, _LEAST_MOMENTUM = 0.7, 0.1
+_FIRST_MOMENTUM, _LEAST_MOMENTUM, _MOST_MOMENTUM, _GROWTH = 0.5, 0.1, 0.9, 1.2
 _FADING, _LEAST_BLUR = 0.3, 1e-5
 
 
@@ -65,7 +65,7 @@ class Learner:
     sums: list[Sums]  # one for each group
     held_sums: np.ndarray  # of the atoms and of the activations, for where one has a penalty
     blur: float = 0.0  # multiplicative updates see each entry raised to this share of its row
-    momentum: float = MOMENTUM
+    momentum: float = _FIRST_MOMENTUM
     scales: Any = 1.0
     before: np.ndarray | None = None  # the atoms as the last pass began
     then: np.ndarray | None = None  # and as it ended
@@ -112,7 +112,9 @@ class Learner:
     def end_pass(self, has_gained: bool) -> None:
         self.before, self.then = self.then, self.atoms.copy()
         self.blur *= _FADING
-        if not has_gained:
+        if has_gained:
+            self.momentum = min(max(self.momentum * _GROWTH, _LEAST_MOMENTUM), _MOST_MOMENTUM)
+        else:
             self.before = None
             self.momentum = self.momentum / 2 if self.momentum > _LEAST_MOMENTUM else 0.0
 

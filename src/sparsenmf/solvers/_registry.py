@@ -39,7 +39,9 @@ class Solver:
     holds_atoms: bool  # it takes ``held``, the number of first atoms that it must leave alone
     sparse: str  # how it takes sparse data: "native", "blocks" or "dense"
     cuda: str | None  # the same on a GPU: "native" or "dense"; None if it does not run there
-    streams: bool  # loops/block_steps.py has its steps, so it learns from data that is not in memory
+    streams: (
+        bool  # loops/block_steps.py has its steps, so it learns from data that is not in memory
+    )
     weighted: bool  # it takes weights, and so missing values
     takes_backend: bool  # in place of the data and its weights
     takes_seed: bool  # that of the start, which is no option

@@ -110,7 +110,11 @@ class DaskStream(Stream):
         while len(results) > 1:
             runs = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
             results = [dask.delayed(reduce)(add, run) for run in runs]
-        new = [dask.delayed(_new_codes)(pair, codes[b]) for pair, b in zip(pairs, blocks, strict=True) if codes]
+        new = [
+            dask.delayed(_new_codes)(pair, codes[b])
+            for pair, b in zip(pairs, blocks, strict=True)
+            if codes
+        ]
         with warnings.catch_warnings():
             # Scattered atoms, which it advises, could not be made again after a worker's death.
             warnings.filterwarnings("ignore", "Sending large graph")

@@ -34,7 +34,11 @@ def stream_over(source: Source, block_cells: int, on_dask: bool = False) -> Stre
 
 def placed_like(data: Any, activations: Any) -> Any:
     """Dask data gets Dask activations, even if it was small enough to be read whole."""
-    return import_module("dask.array").asarray(activations) if library_of(data) == "dask" else activations
+    is_dask = (
+        library_of(data.X if library_of(data) == "anndata" and not data.isbacked else data)
+        == "dask"
+    )
+    return import_module("dask.array").asarray(activations) if is_dask else activations
 
 
 def _on_dask() -> Any:
