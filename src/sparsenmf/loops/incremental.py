@@ -16,7 +16,7 @@ from sparsenmf.objectives.bound import Bound
 from sparsenmf.objectives.objective import Objective
 from sparsenmf.objectives.penalties import Penalty, penalties_of
 
-_FIRST_MOMENTUM, _LEAST_MOMENTUM, _MOST_MOMENTUM, _GROWTH = 0.5, 0.1, 0.9, 1.2
+_FIRST_MOMENTUM, _LEAST_MOMENTUM = 0.7, 0.1  # with sums a pass old, more would overshoot
 _FADING, _LEAST_BLUR = 0.3, 1e-5
 
 
@@ -112,9 +112,7 @@ class Learner:
     def end_pass(self, has_gained: bool) -> None:
         self.before, self.then = self.then, self.atoms.copy()
         self.blur *= _FADING
-        if has_gained:
-            self.momentum = min(max(self.momentum * _GROWTH, _LEAST_MOMENTUM), _MOST_MOMENTUM)
-        else:
+        if not has_gained:
             self.before = None
             self.momentum = self.momentum / 2 if self.momentum > _LEAST_MOMENTUM else 0.0
 
