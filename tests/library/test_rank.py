@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 import scipy.sparse
 from matplotlib.figure import Figure
+from scipy.special import kl_div
 
 from sparsenmf import InputError, select_rank
+from sparsenmf.backends.matrices import dense_weights
 from sparsenmf.core import held_out
+from sparsenmf.core.held_out_cells import CellFold, is_poisson
 from sparsenmf.core.problem import checked_problem
 
 
@@ -106,3 +109,86 @@ def test_warns_when_the_candidates_stop_short():
 def test_bad_input(data, ranks, message):
     with pytest.raises(InputError, match=message):
         select_rank(data, ranks)
+
+
+def uneven_rates(rank, rng, shape=(80, 150)):
+    """The genes' levels span three decades."""
+    atoms = rng.gamma(0.5, size=(shape[0], rank)) * rng.lognormal(0, 2, (shape[0], 1))
+    return atoms @ rng.gamma(0.5, size=(rank, shape[1]))
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("noise", ["poisson", "overdispersed", "no counts"])
+def test_under_kl_it_finds_the_rank_of_uneven_counts(noise, form):
+    rng = np.random.default_rng(0)
+    rates = uneven_rates(7, rng)
+    if noise == "overdispersed":
+        rates = 30 * rates * rng.gamma(300, 1 / 300, rates.shape)
+    data = form(rng.poisson(rates) / (3 if noise == "no counts" else 1))
+    assert is_poisson(checked_problem(data)) == (noise == "poisson")
+    selection = select_rank(data, range(5, 10), beta=1)
+    assert (selection.rank, selection.is_clear, selection.beta) == (7, True, 1)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("splits", [True, False])
+def test_the_held_out_divergence_is_that_of_what_the_fit_does_not_see(form, splits):
+    rng = np.random.default_rng(0)
+    atoms, activations = 0.5 + rng.random((30, 2)), 0.5 + rng.random((2, 50))
+    data = rng.poisson(atoms @ activations).astype(float)
+    fold = CellFold(checked_problem(form(data)), 1.0, splits, None, rng)
+    known, truth = scipy.sparse.csr_array(fold.known.data).toarray(), fold.truth.toarray()
+    np.testing.assert_array_equal(known + truth, data)
+    assert truth.sum() / data.sum() == pytest.approx(0.2 if splits else 0.1, abs=0.025)
+    held = (
+        np.ones(data.shape, bool) if splits else dense_weights(fold.known.weights, slice(None)) == 0
+    )
+    costs = kl_div(truth, (0.2 if splits else 1) * atoms @ activations)[held]
+    np.testing.assert_allclose(fold._error_sums(atoms, activations)[:2], [held.sum(), costs.sum()])
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_another_beta_with_missing_cells(form):
+    rng = np.random.default_rng(0)
+    data = (planted(3, noise=0) + 0.01) * rng.gamma(100, 0.01, (70, 120))
+    data[rng.random(data.shape) < 0.1] = np.nan
+    assert select_rank(form(data), [2, 3, 6], beta=0.5, missing="ignore").rank == 3
+
+
+def test_errors_on_bursty_text_stay_bounded(monkeypatch):
+    rng = np.random.default_rng(0)
+    rates = np.outer(2 / np.arange(3, 603), rng.lognormal(0, 1, 400))
+    text = scipy.sparse.csr_array(rng.poisson(10 * rates * rng.gamma(0.05, 20, rates.shape)))
+    monkeypatch.setattr(held_out, "_DENSE_CELLS", 0)
+    selection = select_rank(text, [2, 10, 25])
+    assert selection.errors.max() < 2 and not selection.is_clear
+    monkeypatch.setattr("sparsenmf.core.rank.DAMPING", 0.0)
+    assert select_rank(text, [2, 10, 25]).errors.max() > 8
+
+
+def test_only_a_rank_that_stands_out_is_clear():
+    rng = np.random.default_rng(0)
+    assert select_rank(planted(4), range(2, 7)).is_clear
+    assert not select_rank(rng.random((40, 60)), range(1, 5)).is_clear
+    left, right = rng.gamma(0.3, size=(70, 40)), rng.gamma(0.3, size=(40, 120))
+    fading = (left * 0.85 ** np.arange(40)) @ right + rng.random((70, 120))
+    selection = select_rank(fading)
+    assert selection.rank > 3 and not selection.is_clear
+    assert "no rank stands out" in repr(selection)
+
+
+@pytest.mark.parametrize("beta", [2, 1])
+def test_given_atoms_are_held_and_counted(beta):
+    rng = np.random.default_rng(0)
+    atoms = rng.gamma(0.5, size=(60, 4))
+    data = rng.poisson(atoms @ rng.gamma(0.5, 20, size=(4, 80)))
+    selection = select_rank(data, beta=beta, dictionary=atoms[:, :2])
+    assert (selection.ranks[0], selection.rank) == (2, 4)
+    assert select_rank(data, range(4, 8), beta=beta, dictionary=rng.random((60, 2))).rank >= 6
+    with pytest.raises(InputError, match="begin them at 2"):
+        select_rank(data, [1, 2], dictionary=atoms[:, :2])
+
+
+def test_the_data_is_preprocessed_first():
+    found = select_rank(np.expm1(planted(4)), [2, 4, 6], preprocess="log")
+    np.testing.assert_allclose(found.errors, select_rank(planted(4), [2, 4, 6]).errors, rtol=0.02)

@@ -13,6 +13,7 @@ import numpy as np
 from sparsenmf.backends.cuda.arrays import to_host
 from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_model
 from sparsenmf.backends.registry import backend_for
+from sparsenmf.core.reading import profiles
 from sparsenmf.loops.least_squares import SQUARES, Hidden, descend
 from sparsenmf.objectives.weights import Weights
 
@@ -29,7 +30,10 @@ def part_count(shape: tuple[int, ...]) -> int:
 
 
 class Fold:
-    """``rows`` and ``columns`` are the shuffled orders, which all folds share."""
+    """``rows`` and ``columns`` are the shuffled orders, which all folds share.
+
+    The hidden cells count in the fit as zeros of weight ``damping``.
+    """
 
     def __init__(
         self,
@@ -39,6 +43,8 @@ class Fold:
         columns: np.ndarray,
         number: int,
         device: str = "cpu",
+        damping: float = 0.0,
+        fixed: np.ndarray | None = None,
     ) -> None:
         parts = part_count(data.shape)
         across, along = (np.arange(parts + 1) * side // parts for side in data.shape)
@@ -51,7 +57,8 @@ class Fold:
             self.hidden_weights = [Weights(part, weights.elsewhere) for part in hidden]
             weights = Weights(cells, weights.elsewhere)
         self._backend = backend_for(self.known, weights, device)
-        self.damping = 0.0
+        self._damping = damping
+        self._fixed = np.zeros((0, len(rows))) if fixed is None else profiles(fixed)[rows].T
         self._largest = self.known.max()
 
     def _split(self, matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> tuple[Matrix, list]:
@@ -78,13 +85,14 @@ class Fold:
     def errors(self, ranks: Iterable[int], rng: np.random.Generator) -> Iterator[np.ndarray]:
         """For each of the increasing ranks: the count of the hidden cells, the sum of their
         squared errors, and the sum of the squares of those."""
-        atoms, activations = (np.zeros((0, side), np.float32) for side in self.known.shape)
-        backend, hidden = self._backend, Hidden(self.hidden, self.damping)
+        atoms, objective = self._fixed, SQUARES._replace(held=len(self._fixed))
+        activations = np.zeros((len(atoms), self.known.shape[1]), np.float32)
+        backend, hidden = self._backend, Hidden(self.hidden, self._damping)
         for rank in ranks:
             atoms, activations = map(backend.placed, self._grow(atoms, activations, rank, rng))
             costs = []
             for cost in descend(
-                backend, SQUARES, atoms, activations, MAX_ITERATIONS, hidden=hidden
+                backend, objective, atoms, activations, MAX_ITERATIONS, hidden=hidden
             ):
                 costs.append(cost)
                 too_little = TOLERANCE * cost + ROUNDING * backend.energy
