@@ -33,7 +33,8 @@ def beside_published(rows, column):
 
 def running_time():
     usage = json.loads((ROOT / "results/reference/usage.json").read_bytes())
-    yield f"On {usage['cores']} cores"
+    machine = json.loads((ROOT / "results/reference/run.json").read_bytes())["machine"]
+    yield f"On {min(usage['cores'], machine['cores'])} cores"
     yield f"the reproduction {usage['wall_s'] / 60:.0f}."
 
 
