@@ -32,6 +32,18 @@ def test_itakura_saito_fits_every_decade_alike(how, levels):
     assert fit.costs[-1] < 1.2 * plain_cost(0, NOISY, CLEAN)  # the cost knows no scale
 
 
+@pytest.mark.parametrize("form", [np.asarray, csc_array])
+@pytest.mark.parametrize(
+    "levels", [decades(24)[:, None], decades(24, 200)], ids=["rows", "columns"]
+)
+def test_itakura_saito_fits_more_decades_than_float32_can_square(levels, form):
+    data = NOISY * levels
+    fit = factorize(form(data), 3, beta=0, search=False)
+    assert_true_and_falling(fit, 0, data)
+    assert fit.costs[-1] < 1.2 * plain_cost(0, NOISY, CLEAN)
+    assert_true_and_falling(factorize(form(data), 3, "itakura_saito", iterations=20), 0, data)
+
+
 def test_itakura_saito_on_a_power_spectrogram():
     time = np.arange(2**15) / 8000
     notes = [np.sin(2 * np.pi * 220 * k * time) * np.exp(-5 * k * (time % (1 / k))) for k in (1, 3)]

@@ -11,7 +11,15 @@ import numpy as np
 from sparsenmf.backends.base import Backend
 from sparsenmf.backends.cuda.arrays import Array, to_gpu, to_host
 from sparsenmf.backends.exact import total_cost
-from sparsenmf.backends.matrices import Matrix, dense_weights, frozen, is_sparse, stored_blocks
+from sparsenmf.backends.matrices import (
+    Matrix,
+    dense_weights,
+    floor_under,
+    frozen,
+    is_sparse,
+    mean_of,
+    stored_blocks,
+)
 from sparsenmf.backends.registry import backend_for
 from sparsenmf.core.checks import checked_array, checked_peak, in_units, working_unit
 from sparsenmf.core.devices import check_room, checked_device
@@ -23,6 +31,7 @@ from sparsenmf.solvers import Solver
 
 MISSING = ("error", "ignore")
 _FAINT_WEIGHT = 2.0**-20
+_FAINT_FLOOR = 2.0**-62  # float32 still holds the square of its inverse
 _MAX_SPREAD_CELLS = 10**8  # when a row or column of weights makes sparse data dense
 
 
@@ -59,6 +68,13 @@ class Problem:
     def for_solver(self, method: Solver, options: dict[str, Any]) -> "Problem":
         """Refuse what the solver cannot take, and make the data dense if it needs that."""
         self.check_solver(method, options)
+        is_ratio = method.cost_under(options) == "itakura_saito"
+        if is_ratio and (floor := floor_under(self.data, mean_of(self.data))) < _FAINT_FLOOR:
+            # This cost knows no scale, and its terms would overflow at the faintest cells.
+            gain = 2.0 ** math.ceil(math.log2(_FAINT_FLOOR / floor))
+            data = self.data * np.float32(gain)
+            data = frozen(data) if is_sparse(data) else _frozen(data)
+            self = replace(self, data=data, unit=self.unit / gain)
         if not is_sparse(self.data) or method.sparse_under(options, self.device) != "dense":
             return self
         weights = self.weights and Weights(_frozen(dense_weights(self.weights, slice(None))))
