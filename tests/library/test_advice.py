@@ -30,6 +30,16 @@ def test_itakura_saito_warns_of_zeros_and_of_nothing_else(options):
     assert share(factorize(DIGITS, 16, beta=0.5, iterations=20), DIGITS) < 0.45
 
 
+def test_a_fit_is_poor_only_if_its_own_cost_says_so():
+    time = np.arange(2**14) / 8000
+    notes = [np.sin(1382 * k * time) * np.exp(3 * (k / 2 - time)) * (time > k / 2) for k in (1, 2)]
+    frames = (sum(notes) + np.sin(999 * time)).reshape(-1, 256)
+    power = abs(np.fft.rfft(frames * np.hanning(256))).T ** 2
+    assert share(factorize(power, 3, beta=0, search=False), power) > 1
+    with pytest.warns(UserWarning, match="worse than the mean"):
+        factorize(1e4 + DIGITS, 4, "itakura_saito", iterations=2)
+
+
 def test_a_fit_worse_than_the_mean_warns_with_both_figures():
     with pytest.warns(UserWarning, match="worse than the mean.*Lower dictionary_sp") as caught:
         result = factorize(SMOOTH, 3, "gpsr_bb", constraint=2)

@@ -91,7 +91,12 @@ def warn_if_poor(problem: Problem, fit: Factorization, method: Solver) -> None:
         activations = activations[:, ::step]
     of_fit = problem.residual_share(fit.dictionary, activations)
     of_mean = math.sqrt(problem.scatter(1) / (problem.energy() or math.inf))
-    if of_fit > of_mean + _MARGIN and not _has_costly_zeros(problem, method, options):
+    if of_fit <= of_mean + _MARGIN or _has_costly_zeros(problem, method, options):
+        return
+    # A good fit under a divergence can have a large squared error, as on power spectra.
+    mean = problem.mean_sample()[:, None], np.full((1, activations.shape[1]), problem.unit)
+    cost = method.cost_under(options)
+    if problem.cost(cost, fit.dictionary, activations) > problem.cost(cost, *mean):
         warn(
             f"{method.name} fits worse than the mean sample does: its residual is about "
             f"{of_fit:.0%} of the data's norm, against {of_mean:.0%}. {_fix(method, options)}",

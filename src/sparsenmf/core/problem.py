@@ -135,6 +135,10 @@ class Problem:
         """The mean of the cells that count."""
         return _sums(self.weighted_data(), 0).sum() / (self._total_weights(0).sum() or 1)
 
+    def mean_sample(self) -> np.ndarray:
+        totals = self._total_weights(1)
+        return _sums(self.weighted_data(), 1) / np.where(totals > 0, totals, 1)
+
     def known_cells(self) -> int:
         """How many cells have weight."""
         if not self.weights:
