@@ -16,7 +16,7 @@ from tqdm.auto import tqdm
 from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.cuda.arrays import beside, to_host
 from sparsenmf.backends.matrices import is_sparse
-from sparsenmf.backends.sparse.layout import check_size
+from sparsenmf.backends.sparse.layout import check_size, compressed
 from sparsenmf.core import advice, scikit_learn_terms
 from sparsenmf.core.checks import checked_count, checked_matrix, checked_rank
 from sparsenmf.core.devices import checked_device, watching_beside
@@ -258,6 +258,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_iter_ = len(self.costs_)
         self._encoder = plan.solver.name, encoding_options(plan.solver, plan.options, self.n_iter_)
+        if self.max_iter and plan.solver.converges and "iterations" in plan.options:
+            self._encoder[1]["iterations"] = None  # a limit on the fit is no count for an encoding
         # An encoding would lose the zeros that the user set in W.
         is_masked = request.keeps_zeros and W is not None and not request.start[1].all()
         activations = result.activations if is_masked else self._encode(problem, guess)
@@ -357,6 +359,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if is_sparse(X) and X.ndim == 2:  # before a conversion that may not fit in memory
             check_size(X, "data")
             checked_rank(self._rank() or 1, X.shape[::-1], is_fixed=True)
+            if X.dtype.kind in "biu":  # scikit-learn would add repeated cells in their own type
+                X = compressed(X.T, "data").T.astype(np.float64)
         X = validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite="allow-nan"
         )

@@ -1,6 +1,7 @@
 """With nothing set, every entry point gives the same converged fit, or says that it has not."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from sklearn.datasets import load_digits
@@ -102,6 +103,43 @@ def test_fit_transform_keeps_the_zeros_of_a_custom_w_under_mu():
     W[::2, 0] = 0
     found = NMF(solver="mu", init="custom").fit_transform(DIGITS.T, W=W, H=H)
     assert not found[::2, 0].any() and found[1::2, 0].any()
+
+
+def test_restarts_may_not_lose_the_zeros_that_are_to_be_kept():
+    W, H = np.ones((200, 3)), DIGITS[:, :3].T - 1
+    with pytest.raises(InputError, match="lose the zeros"):
+        NMF(solver="mu", init="custom", n_init=2).fit(DIGITS.T, H=H)
+    with pytest.raises(InputError, match="lose the zeros"):
+        factorize(DIGITS, 3, start=(H.T, W.T), keep_zeros=True, restarts=2)
+    model = NMF(solver="mu", init="custom", n_init=2, random_state=0).fit(DIGITS.T, H=H + 1)
+    assert len(model.restart_costs_) == 2
+
+
+def test_a_range_of_wavelengths_names_the_features():
+    data = pd.DataFrame(DIGITS, index=range(400, 1040, 10))
+    atoms = data.iloc[:, :4]
+    expected = factorize(DIGITS, 4, dictionary=DIGITS[:, :4]).activations
+    assert_near(factorize(data, 4, dictionary=atoms[::-1]).activations, expected, 1e-5)
+    assert_near(NMF(dictionary=atoms[::-1].T).fit_transform(data.T).T, expected, 1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_max_iter_does_not_cut_an_encoding_short():
+    model = NMF(8, solver="kl", max_iter=10, random_state=0).fit(DIGITS.T)
+    least = factorize(DIGITS, 8, dictionary=model.components_.T, beta=1).activations.T
+    assert_near(model.transform(DIGITS.T), least, 1e-4)
+    fixed = NMF(solver="kl", max_iter=10, dictionary=model.components_)
+    assert_near(fixed.fit_transform(DIGITS.T), least, 1e-4)
+
+
+@pytest.mark.parametrize(("value", "total"), [(np.uint8(200), 400), (np.int8(100), 200), (True, 1)])
+def test_repeated_whole_cells_count_alike_in_both_entry_points(value, total):
+    listed = scipy.sparse.coo_array(([value] * 3, ([0, 0, 1], [0, 0, 1])))
+    by_rows = scipy.sparse.csr_array((listed.data, listed.col, [0, 2, 3]))
+    for data in (listed, by_rows):
+        codes = NMF(dictionary=np.eye(2)).fit_transform(data)
+        assert codes.dtype == np.float64 and codes[0, 0] == pytest.approx(total)
+        assert factorize(data, 2, dictionary=np.eye(2)).activations[0, 0] == pytest.approx(total)
 
 
 def test_a_sparse_matrix_over_the_limit_is_refused_before_it_is_converted(monkeypatch):

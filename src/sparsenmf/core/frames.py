@@ -17,7 +17,8 @@ def _is_frame(matrix: Any) -> bool:
 
 
 def _names(axis: Any) -> Names:
-    return None if hasattr(axis, "step") else [str(name) for name in axis]  # a range names nothing
+    is_default = hasattr(axis, "step") and (axis.start, axis.step) == (0, 1)  # it names nothing
+    return None if is_default else [str(name) for name in axis]
 
 
 def names_of(matrix: Any) -> tuple[Names, Names]:

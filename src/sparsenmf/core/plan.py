@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from sparsenmf.core.checks import checked_array
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
 from sparsenmf.errors import InputError
@@ -89,6 +90,11 @@ def plan_for(request: Request) -> Plan:
             raise InputError(f"The iterations are set twice. Leave out the option {name}.")
         given[name] = request.most_iterations
     options = method.check_options(implied | given)
+    if request.restarts > 1 and _has_mask(request, options):
+        raise InputError(
+            "Restarts begin at random, and so would lose the zeros that the start is to keep. "
+            "Leave out restarts (n_init in NMF)."
+        )
     is_general, is_open = method.name in GENERAL_SOLVERS, name not in implied | given
 
     if tolerance is not None:
@@ -109,6 +115,12 @@ def plan_for(request: Request) -> Plan:
         searches=is_general and request.search and request.has_named_start and stop.tolerance > 0,
         starts_from_squares=is_kl and is_open and tolerance is None,
     )
+
+
+def _has_mask(request: Request, options: Mapping[str, Any]) -> bool:
+    if request.has_named_start or not (request.keeps_zeros or options.get("keep_zeros")):
+        return False
+    return not all(checked_array(part, "start").all() for part in request.start if part is not None)
 
 
 def _solver_and_options(request: Request) -> tuple[Solver, dict[str, Any]]:
