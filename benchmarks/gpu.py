@@ -20,11 +20,19 @@ import pandas as pd
 from benchmarks import peers
 from benchmarks.inputs import real_inputs
 from sparsenmf import InputError, factorize
-from sparsenmf.backends.cuda.arrays import card_name, free_bytes, is_simulated
+from sparsenmf.backends.cuda.arrays import free_bytes, is_simulated
 from sparsenmf.core.starts import random_start
 
 SAME_COST = 0.005
 FITS = (("hit", 264, 25), ("kl", 88, 200))  # solver, rank, iterations
+
+
+def card_name() -> str:
+    if is_simulated():
+        return "numba's CUDA simulator"
+    import cupy
+
+    return cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
 
 
 def best_seconds(work: Callable[[], object], repeats: int) -> float:

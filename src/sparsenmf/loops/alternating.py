@@ -13,13 +13,12 @@ import numpy as np
 
 from sparsenmf.backends.base import Backend
 from sparsenmf.loops import hoyer
+from sparsenmf.loops.least_squares import TRUSTED_COST
 from sparsenmf.loops.options import Count, Fraction
 from sparsenmf.loops.scaling import normalize_atoms
 
 PAPER = "Mohammadiha and Leijon (2009)"
 Constraint = Annotated[int, 0, 3]
-# Below this share of the data's energy, a cost from float32 Gram matrices is mostly rounding.
-_TRUSTED_COST = 2e-3
 
 
 @dataclass(frozen=True)
@@ -74,4 +73,4 @@ def alternate(
         cost = energy - np.vdot(exact, target) + np.vdot(exact @ exact.T, gram) / 2
         if normalize:
             normalize_atoms(dictionary, activations)
-        yield float(cost) if cost > _TRUSTED_COST * energy else None
+        yield float(cost) if cost > TRUSTED_COST * energy else None

@@ -74,11 +74,3 @@ def free_bytes() -> float:
             f"No NVIDIA GPU can be used here ({error}). Check that nvidia-smi lists one and that "
             "CUDA_VISIBLE_DEVICES does not hide it, or use the device cpu."
         ) from error
-
-
-def card_name() -> str:
-    if is_simulated():
-        return "numba's CUDA simulator"
-    import cupy
-
-    return cupy.cuda.runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
