@@ -55,8 +55,8 @@ def factorize(
         Fixes the start and the search, and so the result. ``None`` draws a fresh one.
     start
         ``"random"``, ``"nndsvd"``, ``"nndsvda"``, ``"nndsvdar"``, or a pair, as in
-        ``start=(fit.dictionary, fit.activations)``. A pair sets the atoms' scale, and gets no
-        search.
+        ``start=(fit.dictionary, fit.activations)``. Under ``hals`` and ``beta`` a pair sets the
+        atoms' scale, and gets no search.
     dictionary
         Atoms (features x rank) to hold fixed. Each sample is then encoded on its own, in one
         step with one cost, which has no l0 term. A ``Factorization`` brings the solver and
@@ -70,7 +70,7 @@ def factorize(
         ``search=False`` stops at the first minimum.
     callback
         Called as ``callback(iteration, cost, dictionary, activations)`` for each entry of
-        ``costs``, counting from 1. Copy the arrays to keep them.
+        ``costs``, counting from 1, and anew for each restart. Copy the arrays to keep them.
     threads
         By default as many as BLAS would use. The result does not depend on it.
     weights
