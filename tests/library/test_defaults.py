@@ -123,9 +123,9 @@ def test_a_range_of_wavelengths_names_the_features():
     assert_near(NMF(dictionary=atoms[::-1].T).fit_transform(data.T).T, expected, 1e-5)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_max_iter_does_not_cut_an_encoding_short():
-    model = NMF(8, solver="kl", max_iter=10, random_state=0).fit(DIGITS.T)
+    with pytest.warns(ConvergenceWarning):
+        model = NMF(8, solver="kl", max_iter=10, random_state=0).fit(DIGITS.T)
     least = factorize(DIGITS, 8, dictionary=model.components_.T, beta=1).activations.T
     assert_near(model.transform(DIGITS.T), least, 1e-4)
     fixed = NMF(solver="kl", max_iter=10, dictionary=model.components_)
