@@ -55,8 +55,8 @@ def factorize(
         Fixes the start and the search, and so the result. ``None`` draws a fresh one.
     start
         ``"random"``, ``"nndsvd"``, ``"nndsvda"``, ``"nndsvdar"``, or a pair, as in
-        ``start=(fit.dictionary, fit.activations)``. Under ``hals`` and ``beta`` a pair sets the
-        atoms' scale, and gets no search.
+        ``start=(fit.dictionary, fit.activations)``. A pair sets the atoms' scale, and gets no
+        search.
     dictionary
         Atoms (features x rank) to hold fixed. Each sample is then encoded on its own, in one
         step with one cost, which has no l0 term. A ``Factorization`` brings the solver and
@@ -91,7 +91,8 @@ def factorize(
     Returns
     -------
     Factorization
-        With float32 ``dictionary`` (features x rank) and ``activations`` (rank x samples).
+        With float32 ``dictionary`` (features x rank) and ``activations`` (rank x samples). Most
+        of the papers' solvers rescale their atoms, whatever the start.
 
     Raises
     ------
