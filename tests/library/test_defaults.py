@@ -30,6 +30,7 @@ def by_command(folder, flags):
     [
         ({}, {}, ""),
         ({"beta": 1}, {"beta_loss": 1}, "--beta 1"),
+        ({"beta": 1}, {"beta_loss": 1, "max_iter": 1000}, "--beta 1 --iterations 1000"),
         ({"search": False}, {"search": False}, "--no-search"),
         ({"iterations": 500}, {"max_iter": 500}, "--iterations 500"),
         ({"constraint": 0}, {"constraint": 0}, "--option constraint=0"),

@@ -72,7 +72,7 @@ def test_the_source_of_hit_reruns_only_hit(done):
 
 
 def test_a_shared_loop_reruns_the_solvers_that_share_it(done):
-    done.append(f"{SOLVERS}/loops/hoyer.py")
+    done.append("src/sparsenmf/loops/hoyer.py")
     assert solvers_rerun(done.planned()) == {"gpsr_bb", "multiplicative"}
 
 

@@ -59,7 +59,7 @@ class Plan:
     stop: Stop
     warns_if_cut_short: bool = False
     searches: bool = False
-    # A random start under KL is first fitted by least squares, which no count would cover.
+    # A random start under KL is first fitted by least squares, outside any count.
     starts_from_squares: bool = False
 
     @property
@@ -107,13 +107,14 @@ def plan_for(request: Request) -> Plan:
     if method.converges and is_open and stop.tolerance and not method.labelled:
         stop, options[name] = stop._replace(iterations=MOST_ITERATIONS), None
     is_kl = is_general and method.cost_under(options) == "kl"
+    is_default_kl = is_kl and tolerance is None and stop.iterations == MOST_ITERATIONS
     return Plan(
         method,
         options,
         stop,
         warns_if_cut_short=tolerance is not None or not is_counted,
         searches=is_general and request.search and request.has_named_start and stop.tolerance > 0,
-        starts_from_squares=is_kl and is_open and tolerance is None,
+        starts_from_squares=is_default_kl,
     )
 
 
