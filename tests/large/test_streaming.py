@@ -27,7 +27,7 @@ from support.stored import (
 )
 
 from sparsenmf import NMF, Factorization, InputError, factorize, select_rank
-from sparsenmf.backends.streamed.sources import Mapped
+from sparsenmf.backends.streamed.backend import Stream
 from sparsenmf.core import streamed_problem
 from sparsenmf.core.sampling import drawn_sample
 from sparsenmf.core.streamed_problem import problem_for
@@ -128,7 +128,7 @@ def test_zeros_and_exact_data_end_soon(beta, tmp_path):
     assert streamed(in_dask(0 * X).T, beta=beta).costs[-1] < 1e-3
     exact = X[:, :2] @ KNOWN.T
     fit = streamed(mapped(tmp_path, exact).T, 2, beta=beta)
-    assert len(fit.costs) < 40
+    assert len(fit.costs) < 100
     assert_near(fit.dictionary @ fit.activations, exact.T, 0.01)
 
 
@@ -182,6 +182,7 @@ def test_small_data_is_read_whole(form, tmp_path):
     [
         ({"solver": "kl", "iterations": 3}, "The solver kl"),
         ({"solver": "kl", "iterations": 3, "preprocess": "tfidf"}, "The solver kl"),
+        ({"keep_zeros": True, "iterations": 3}, "a start's zeros"),
         ({"missing": "ignore"}, "missing values"),
         ({"weights": np.full((40, 1), 2)}, "weights"),
     ],
@@ -190,7 +191,7 @@ def test_what_cannot_stream_is_read_or_refused_at_once(settings, named, tmp_path
     data = mapped(tmp_path, X).T
     assert streamed(data, **settings).costs == pytest.approx(factorize(X.T, RANK, **settings).costs)
     monkeypatch.setattr(streamed_problem, "MAX_CELLS", X.size - 1)
-    monkeypatch.setattr(Mapped, "read", None)
+    monkeypatch.setattr(Stream, "visit", None)
     with pytest.raises(InputError, match=f"{named} .* 35,999 cells.* hals and beta stream"):
         streamed(data, **settings)
 

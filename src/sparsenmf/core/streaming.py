@@ -45,7 +45,7 @@ def learnt(
     in_memory: InMemory,
 ) -> Factorization:
     """``costs`` gets one entry a pass. The last pass holds the atoms, so its cost is exact."""
-    if request.keeps_zeros or not plan.solver.streams:
+    if request.keeps_zeros or plan.options.get("keep_zeros") or not plan.solver.streams:
         reason = (
             "Keeping a start's zeros" if plan.solver.streams else f"The solver {plan.solver.name}"
         )
@@ -55,12 +55,14 @@ def learnt(
     degree = 0.0 if any(penalised_factors(plan.options)) else cost.degree
     given = None if request.has_named_start else _checked_start(problem, rank, *request.start)
     sample = drawn_sample(problem, request.seed, rank, degree)
+    held = sample.problem.for_solver(plan.solver, plan.options)  # it may choose another unit
+    sample = sample._replace(problem=held, mean=sample.mean * sample.problem.unit / held.unit)
     checkpoint = Checkpoint(request, plan, rank, fixed, sample, problem.data.stream.edges)
     _log.info(f"Holding {len(sample.numbers):,} of {problem.data.shape[1]:,} samples in memory.")
     start = checkpoint.start() or _fitted_sample(sample, rank, request, plan, fixed, in_memory)
     checkpoint.keep_start(start)
     fit = _Fit(problem, sample, start, request, plan, fixed, given)
-    del sample
+    del sample, held
     for _ in fit.passes(checkpoint):
         _log.info(f"Pass {len(fit.costs)}: cost {fit.costs[-1]:.6g}.")
         if request.progress:
