@@ -47,6 +47,9 @@ saveRDS(s4("dsCMatrix", Dim = c(2L, 2L), Dimnames = list(NULL, c("p", "q")), upl
 study <- list(counts = m, twice = 2 * m, genes = data.frame(symbol = c("P", "Q", "Q")))
 save(study, file = "study.rda")
 saveRDS(data.frame(GeneID = c(17L, 4L), m, row.names = NULL), "numbered.rds")
+bits <- function(n) structure(n * 2^-1074, class = "integer64")
+long <- list(x = bits(m[, 1]), y = bits(m[, 2]), z = bits(m[, 3]))
+saveRDS(structure(long, class = "data.frame", row.names = c(17L, 4L)), "long.rds")
 m[2, 3] <- NA
 saveRDS(m, "holed.rds")
 saveRDS(as.data.frame(m), "holed_frame.rds")
@@ -100,8 +103,9 @@ def test_a_symmetric_matrix_gets_its_other_triangle(folder):
     assert found.row_names == found.column_names == ["p", "q"]
 
 
-def test_a_data_frame_s_identifiers_are_no_data(folder):
-    found = read_matrix(folder / "numbered.rds")
+@pytest.mark.parametrize("name", ["numbered.rds", "long.rds"])
+def test_a_data_frame_s_identifiers_are_no_data(folder, name):
+    found = read_matrix(folder / name)
     np.testing.assert_array_equal(found.values, VALUES)
     assert found.row_names == ["17", "4"]
 

@@ -32,16 +32,13 @@ def atom_view(findings: Findings) -> tuple[View, str]:
     dictionary, data = findings.result.dictionary, findings.data
     atoms = dictionary / np.maximum(dictionary.max(axis=0), np.finfo(np.float32).tiny)
     names = findings.result.feature_names or [str(row + 1) for row in range(len(atoms))]
-    is_numbered = all(name[:1].isdigit() for name in names)
-    shape = data.image_shape or (
-        square_image(atoms) if data.scene is None and is_numbered else None
-    )
+    shape = data.image_shape or (square_image(atoms) if data.scene is None else None)
     if shape and np.prod(shape) == len(atoms):
         images = atoms.reshape(*shape, -1, order=data.pixel_order)
         return partial(_image, images), "Each picture is scaled to its brightest pixel."
     if all(map(mutation, names)):
         return partial(_spectrum, atoms, names), "Each bar is a substitution in one context."
-    if data.scene is not None or (is_numbered and _is_smooth(atoms)):
+    if data.scene is not None or (all(name[:1].isdigit() for name in names) and _is_smooth(atoms)):
         return partial(_curve, atoms, names), "Each curve is scaled to its largest value."
     rows, scores = distinctive_rows(dictionary, _TOP_FEATURES)
     if not findings.result.feature_names:
@@ -87,7 +84,7 @@ def _spectrum(atoms: np.ndarray, names: list[str], atom: int) -> Element:
 
 
 def _top_features(rows: np.ndarray, scores: np.ndarray, names: list[str], atom: int) -> Element:
-    shares = scores[:, atom] / max(scores[0, atom], np.finfo(float).tiny)
+    shares = scores[:, atom] / max(scores[0, atom], 1e-9)
     items = (
         tag("li", names[row], style=f"--share: {share:.0%}")
         for row, share in zip(rows[:, atom], shares, strict=True)

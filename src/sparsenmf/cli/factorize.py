@@ -240,7 +240,7 @@ def run(arguments: argparse.Namespace) -> None:
         findings = _find(arguments, request, plan, warned)
     with atomic_set(out, stale) as scratch:
         factor_files.write_all(scratch, findings, arguments.top)
-    print(*findings.sentences(), sep="\n")
+    print(*findings.sentences, sep="\n")
     print(f"Wrote {', '.join(outputs)} to {out}")
 
 

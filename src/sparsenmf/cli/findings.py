@@ -37,6 +37,7 @@ class Findings:
     def clusters(self) -> np.ndarray:
         return self.result.clusters.to_numpy()
 
+    @cached_property
     def sentences(self) -> list[str]:
         parts = self._preprocessing(), self._rank(), self._fit(), self._gaps(), self._restarts()
         return list(filter(None, parts))

@@ -40,7 +40,7 @@ def write_page(path: Path, findings: Findings, rank_picture: Path, consensus_pic
         "body",
         tag("h1", title),
         tag("p.quiet", f"{sizes} samples"),
-        *(tag("p", sentence) for sentence in findings.sentences()),
+        *(tag("p", sentence) for sentence in findings.sentences),
         *(tag("p.warning", warning) for warning in findings.warnings),
         tag("nav", *(tag("a", name, href=f"#{name.lower()}") for name in sections)),
         *(

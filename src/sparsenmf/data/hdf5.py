@@ -57,6 +57,8 @@ def find_matrix(path: Path, root: Any, choice: Choice) -> Stored:
     """``root`` is the open file."""
     if "obs" in root and "var" in root:
         return _find_anndata(path, root, choice)
+    if path.suffix.lower() == ".h5ad":
+        raise ValueError("it lacks obs or var")
     if choice.feature_names:
         raise InputError(f"{choice.feature_names} is not a file. Check --feature-names.")
     groups = (key for key in root if not _is_array(root[key]))

@@ -125,6 +125,8 @@ def _size(node: Node) -> Size | None:
 def _numbers(node: Node) -> np.ndarray:
     """rdata masks the NA of whole numbers."""
     values = node.value
+    if "integer64" in _classes(node):  # the package bit64 keeps them in the bits of doubles
+        values = np.ma.masked_equal(values.view(np.int64), np.iinfo(np.int64).min)
     return values.astype(float).filled(np.nan) if np.ma.is_masked(values) else np.asarray(values)
 
 
@@ -175,8 +177,9 @@ def _frame(path: Path, node: Node) -> Frame:
                 "its name to --variable."
             )
     labels = [(name, _texts(column) or []) for name, column in named if not _is_number(column)]
-    if _kind(attributes["row.names"]) == "STR":
-        labels.insert(0, ("", _texts(attributes["row.names"]) or []))
+    rows = attributes["row.names"]  # R stores NA and a count if they are only 1, 2, 3
+    if _kind(rows) == "STR" or not (labels or np.ma.is_masked(rows.value)):
+        labels.insert(0, ("", _texts(rows) or []))
     numbers = [(name, _numbers(column)) for name, column in named if _is_number(column)]
     return Frame(path, labels, numbers)
 
