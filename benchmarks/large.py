@@ -74,7 +74,9 @@ def write(folder: Path, samples: int, is_sparse: bool) -> Path:
         group.attrs.update({"encoding-type": "csc_matrix", "shape": (TERMS, samples)})
         group.attrs["encoding-version"] = "0.1.0"
         group["indptr"] = np.arange(0, cells + 1, TERMS_A_SAMPLE)
-        values, terms = (group.create_dataset(n, cells, t) for n, t in [("data", "f4"), ("indices", "i4")])
+        values, terms = (
+            group.create_dataset(n, cells, t) for n, t in [("data", "f4"), ("indices", "i4")]
+        )
         for piece in sparse_pieces(samples):
             end = first + piece.nnz
             values[first:end], terms[first:end], first = piece.data, piece.indices, end
@@ -222,13 +224,17 @@ def real(name: str, recipe: str | None, mirror: str | None, seeds: range) -> Fig
             found.append({})
             for form, data in forms.items():
                 fit, passes, seconds = traced(data, rank, 1 + bool(recipe), seed=seed, **settings)
-                found[-1][f"nmi_{form}"] = normalized_mutual_info_score(dataset.labels, fit.clusters)
+                found[-1][f"nmi_{form}"] = normalized_mutual_info_score(
+                    dataset.labels, fit.clusters
+                )
                 found[-1][f"seconds_{form}"] = seconds[-1]
                 if form == "memory":
                     best = fit.costs[-1]
                     continue
                 found[-1][f"cost_gap_percent_{form}"] = 100 * (fit.costs[-1] / best - 1)
-                found[-1][f"passes_to_1_percent_{form}"] = first_at(passes, fit.costs <= 1.01 * best)
+                found[-1][f"passes_to_1_percent_{form}"] = first_at(
+                    passes, fit.costs <= 1.01 * best
+                )
     table = pd.DataFrame(found)
     gaps = table[["nmi_disk", "nmi_dask"]].sub(table.nmi_memory, axis=0)
     worst = {
@@ -273,7 +279,9 @@ def main() -> None:
         "workers": lambda: workers(scaled(800_000)),
     }
     for name, recipe in [("pbmc", "cells"), ("tdt2", "tfidf"), ("pbmc", None), ("tdt2", None)]:
-        work[f"real {name} {recipe or 'raw'}"] = partial(real, name, recipe, arguments.mirror, seeds)
+        work[f"real {name} {recipe or 'raw'}"] = partial(
+            real, name, recipe, arguments.mirror, seeds
+        )
     warnings.simplefilter("ignore")
     for part, measure in work.items():
         if arguments.parts and not {part, part.split()[0]} & {*arguments.parts}:

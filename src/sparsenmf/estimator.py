@@ -19,7 +19,7 @@ from sparsenmf.backends.cuda.arrays import beside, to_host
 from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.backends.sparse.layout import check_size, compressed
 from sparsenmf.backends.streamed.registry import placed_like
-from sparsenmf.core import advice, batches, scikit_learn_terms, streaming
+from sparsenmf.core import advice, batches, scikit_learn_terms, streamed_encoding
 from sparsenmf.core.checks import checked_array, checked_count, checked_matrix, checked_rank
 from sparsenmf.core.devices import checked_device, watching_beside
 from sparsenmf.core.encoding import encode_problem
@@ -495,10 +495,10 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _encode(self, problem: Problem, guess: np.ndarray | None = None) -> np.ndarray:
         solver, options = self._encoder
         with using_threads(None):
-            atoms = to_host(self.components_).T
+            atoms, method = to_host(self.components_).T, find_solver(solver)
             if isinstance(problem, StreamedProblem):
-                return streaming.encoded(problem, atoms, find_solver(solver), options, guess)[0]
-            return encode_problem(problem, atoms, find_solver(solver), options, guess)
+                return streamed_encoding.encoded(problem, atoms, method, options, guess)[0]
+            return encode_problem(problem, atoms, method, options, guess)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "reconstruction_err_")

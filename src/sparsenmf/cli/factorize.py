@@ -265,7 +265,7 @@ def run(arguments: argparse.Namespace) -> None:
     with atomic_set(out, stale) as scratch:
         factor_files.write_all(scratch, findings, arguments.top)
     forget(out / CHECKPOINTS)
-    print(*findings.sentences(), sep="\n")
+    print(*findings.sentences, sep="\n")
     print(f"Wrote {', '.join(outputs)} to {out}")
 
 

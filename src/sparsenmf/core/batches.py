@@ -7,11 +7,11 @@ import numpy as np
 
 from sparsenmf.core import beginning
 from sparsenmf.core.descent import Descent, penalised_factors
+from sparsenmf.core.passes import learner_for
 from sparsenmf.core.plan import Plan
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.streamed_problem import in_unit
-from sparsenmf.core.streaming import learner_for
 from sparsenmf.loops.block_steps import Sums
 
 # Of t batches, number i weighs as i ** (_FORGETTING - 1), since the early ones saw poorer atoms.

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.cuda.arrays import Array, beside
-from sparsenmf.core import advice, beginning, streaming
+from sparsenmf.core import advice, beginning, streamed_encoding, streaming
 from sparsenmf.core.checks import checked_count, checked_rank
 from sparsenmf.core.descent import Descent, penalised_factors
 from sparsenmf.core.encoding import encode_problem, refuse_idle_options
@@ -66,7 +66,7 @@ def _encoded(problem: Problem, rank: int, request: Request, plan: Plan) -> Facto
     refuse_idle_options(method, plan.options, given)
     advice.warn_of_dropped_constraint(plan.options)
     if isinstance(problem, StreamedProblem):
-        return streaming.applied(problem, rank, request, plan)
+        return streamed_encoding.applied(problem, rank, request, plan)
     descent = Descent(problem, method, plan.options)
     descent, atoms, activations = beginning.from_arrays(descent, rank, *request.start)
     in_working_units = replace(problem, unit=1.0, weight_unit=1.0)

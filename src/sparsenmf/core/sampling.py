@@ -18,6 +18,7 @@ from sparsenmf.core.streamed_problem import Reading, StreamedProblem, in_unit, p
 
 # A larger sample gains little: so many samples for each atom, and cells for each of its entries.
 _SAMPLES_AN_ATOM, _CELLS_AN_ENTRY = 500, 20
+_LEAST_AN_ATOM = 10  # samples, whatever the memory allowed
 _SLACK = 1.2  # of the limit; what is held is thinned out only beyond this
 
 
@@ -62,12 +63,12 @@ def drawn_sample(
     data, (features, samples) = problem.data, problem.data.shape
     entropy, degree = np.random.SeedSequence(seed).entropy, degree * (degree >= 1)
     enough = (_SAMPLES_AN_ATOM * rank, _CELLS_AN_ENTRY * rank * features) if rank else (samples, 0)
-    found, threshold = _Found([]), 0.0
+    found, threshold, least = _Found([]), 0.0, _LEAST_AN_ATOM * (rank or 1)
     with data.passing("checking"):
         for wave in data.stream.waves():
             work = partial(_survey, data.reading, entropy, degree, threshold)
             found += data.stream.visit(work, wave)
-            threshold = max(threshold, _threshold(found.drawn, data.sample_cells, *enough))
+            threshold = max(threshold, _threshold(found.drawn, least, data.sample_cells, *enough))
             cells = [each.cells for each in found.drawn]
             kept = (each.cells[each.priorities > threshold].sum() for each in found.drawn)
             if sum(map(np.sum, cells)) > _SLACK * sum(kept):
@@ -110,13 +111,13 @@ def _survey(
     return _Found([drawn.above(threshold)], peak, float(sums.sum())), None
 
 
-def _threshold(drawn: list[_Drawn], most_cells: int, samples: int, cells: int) -> float:
+def _threshold(drawn: list[_Drawn], least: int, most_cells: int, samples: int, cells: int) -> float:
     """The priority of the first sample that is one too many, or 0."""
     priorities = np.concatenate([each.priorities for each in drawn])
     order = np.argsort(-priorities)
     held = np.cumsum(np.concatenate([each.cells for each in drawn])[order])
     enough = max(samples, int(np.searchsorted(held, cells)))
-    count = max(min(int(np.searchsorted(held, most_cells, "right")), enough), 1)
+    count = max(min(int(np.searchsorted(held, most_cells, "right")), enough), least)
     return float(priorities[order[count]]) if count < len(order) else 0.0
 
 

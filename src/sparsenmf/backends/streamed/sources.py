@@ -150,7 +150,10 @@ class Compressed(Source):
         return self._starts[-1] > cells
 
     def edges(self, cells: int) -> list[int]:
-        samples = self.shape[1]
+        samples, starts = self.shape[1], self._starts
+        is_whole = len(starts) == self.shape[self._is_by_sample] + 1
+        if not is_whole or (np.diff(starts) < 0).any() or starts[-1] > self._values.shape[0]:
+            raise InputError("The data is a damaged sparse matrix: its indptr does not fit it.")
         if not self._is_by_sample:
             count = min(math.ceil(self._starts[-1] / (cells * _LONGEST_CHUNK)) or 1, samples)
             return np.linspace(0, samples, count + 1).astype(int).tolist()
