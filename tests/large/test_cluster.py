@@ -54,3 +54,5 @@ def test_the_command_on_a_scheduler(cluster, tmp_path, monkeypatch, capsys):
     cost = np.sum((X.T - fit.dictionary @ fit.activations) ** 2) / 2
     assert cost == pytest.approx(factorize(X.T, RANK).costs[-1], rel=0.002)
     assert any("on_file" in name for name in cluster.scheduler.task_prefixes)
+    assert main([*words.split(), cluster.scheduler_address, "--force", "--missing", "ignore"]) == 1
+    assert "Leave out --scheduler" in capsys.readouterr().err

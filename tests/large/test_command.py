@@ -117,7 +117,7 @@ def test_it_goes_on_from_its_last_whole_pass(flags, tmp_path, capsys, monkeypatc
         ("x.npy --solver hit", "The solver hit needs all the data in memory"),
         ("x.npy --missing ignore", "hals and beta stream"),
         ("x.npz", "save it as a matrix in .npy, .h5ad or Zarr"),
-        ("x.npz --scheduler nowhere", "Leave out --scheduler"),
+        ("x.npy --scheduler no-port", "missing port number"),
         ("bad.npy", "bad.npy, row 24, column 872 (counting from 1): -2 is negative"),
         ("x.h5", "x.h5, row 25, column 872 (counting from 1): -2 is negative"),
         ("cut.npy", "cut.npy is not a whole .npy file"),

@@ -68,10 +68,14 @@ def after_batch(
     return result, {"unit": problem.unit, "atom_unit": descent.atom_unit, "sums": sums}
 
 
-def _revive(atoms: np.ndarray, problem: Problem, uses: Any, seed: int) -> None:
-    """An atom that the early batches left empty or unused becomes one of this batch's samples."""
-    dead, sums = np.flatnonzero(~atoms.any(axis=0) | (uses == 0)), problem.data.sum(axis=0)
-    picks = np.random.default_rng(seed).permutation(np.flatnonzero(sums))
+def _revive(atoms: np.ndarray, problem: Problem, uses: Any, seen: int) -> None:
+    """An atom that the early batches left empty or unused becomes one of this batch's samples.
+
+    So does one for which they had no sample, since it can only repeat the others.
+    """
+    dead = np.flatnonzero(~atoms.any(axis=0) | (uses == 0) | (np.arange(atoms.shape[1]) >= seen))
+    sums = problem.data.sum(axis=0)
+    picks = np.random.default_rng(seen).permutation(np.flatnonzero(sums))
     size = atoms.sum(axis=0).max(initial=0) or 1
     for atom, pick in zip(dead, picks, strict=False):
         atoms[:, atom] = problem.backend.samples(slice(pick, pick + 1))[0] * (size / sums[pick])
