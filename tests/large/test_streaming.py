@@ -276,6 +276,12 @@ def test_dask_results_can_be_read_saved_and_pickled(tmp_path):
         assert isinstance(kept.activations, np.ndarray) and kept.clusters.equals(fit.clusters)
 
 
+def test_the_sparse_matrix_of_a_backed_file_streams_by_itself(tmp_path):
+    data = backed(tmp_path, X, scipy.sparse.csr_matrix)
+    model = NMF(RANK, sample_mb=SAMPLE_MB, random_state=0)
+    np.testing.assert_array_equal(model.fit_transform(data.X), model.fit_transform(data))
+
+
 def test_unknown_chunk_sizes():
     data = in_dask(X)
     fit = streamed(data[data.sum(axis=1) > 0].T)

@@ -34,11 +34,10 @@ def stream_over(source: Source, block_cells: int, on_dask: bool = False) -> Stre
 
 def placed_like(data: Any, activations: Any) -> Any:
     """Dask data gets Dask activations, even if it was small enough to be read whole."""
-    is_dask = (
-        library_of(data.X if library_of(data) == "anndata" and not data.isbacked else data)
-        == "dask"
-    )
-    return import_module("dask.array").asarray(activations) if is_dask else activations
+    is_annotated = hasattr(type(data), "isbacked") and not data.isbacked
+    if library_of(data.X if is_annotated else data) != "dask":
+        return activations
+    return import_module("dask.array").asarray(activations)
 
 
 def _on_dask() -> Any:
