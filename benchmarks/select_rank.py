@@ -1,15 +1,18 @@
 """How often select_rank, and three rivals, find a planted rank to within one.
 
     python benchmarks/select_rank.py [--problems 200] [--first-seed 10000]
+    python benchmarks/select_rank.py --counts [--problems 200]
 
 The settings of select_rank were chosen on seeds below 1000. No problem is left out, although
-in some the weakest atoms lie under the noise.
+in some the weakest atoms lie under the noise. With --counts it takes those of the problems
+that have Poisson noise, as they are and with uneven features, under least squares and under KL.
 """
 
 import argparse
 import time
 import warnings
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -19,8 +22,11 @@ from sparsenmf import factorize, select_rank
 RANKS = range(1, 26)
 
 
-def planted_problem(seed: int) -> tuple[np.ndarray, int, dict[str, str]]:
-    """Data, its planted rank, and the groups that it belongs to."""
+def planted_problem(seed: int, unevenness: float = 0.0) -> tuple[np.ndarray, int, dict[str, str]]:
+    """Data, its planted rank, and the groups that it belongs to.
+
+    ``unevenness`` is the deviation of the logarithm of the features' levels.
+    """
     rng = np.random.default_rng(seed)
 
     def log_uniform(low: float, high: float) -> float:
@@ -36,13 +42,15 @@ def planted_problem(seed: int) -> tuple[np.ndarray, int, dict[str, str]]:
         for length, density in zip(shape, densities, strict=True)
     )
     clean = left @ right.T
+    clean *= np.random.default_rng([seed, 1]).lognormal(0, unevenness, (len(clean), 1))
     level = log_uniform(0.01, 0.5)
     deviation = level * clean.std()
     noise = str(rng.choice(["gaussian", "poisson", "gamma"]))
     if noise == "gaussian":
         data = np.maximum(clean + rng.normal(0, deviation, clean.shape), 0)
     elif noise == "poisson":
-        data = rng.poisson(clean * clean.mean() / deviation**2).astype(float)
+        even = left @ right.T
+        data = rng.poisson(clean * even.mean() / (level * even.std()) ** 2).astype(float)
     else:
         order = np.mean(clean**2) / deviation**2
         data = clean * rng.gamma(order, 1 / order, clean.shape)
@@ -111,14 +119,31 @@ def information_criterion(data: np.ndarray) -> int:
 METHODS = [held_out_entries, held_out_blocks, singular_value_threshold, information_criterion]
 
 
+def on_counts(seeds: range) -> None:
+    records = []
+    for seed, unevenness, beta in product(seeds, (0, 2), (2, 1)):
+        data, rank, groups = planted_problem(seed, unevenness)
+        if groups["noise"] == "poisson":
+            started, found = time.process_time(), select_rank(data, beta=beta)
+            outcome = abs(found.rank - rank) <= 1, found.rank == rank, found.is_clear
+            records.append((unevenness, beta, 1, *outcome, time.process_time() - started))
+            print(seed, rank, found, *records[-1], flush=True)
+    columns = ["unevenness", "beta", "problems", "within_one", "exact", "clear", "seconds"]
+    print(pd.DataFrame(records, columns=columns).groupby(columns[:2]).sum().round(1))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--problems", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--counts", action="store_true")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "The largest rank tried")
-    records = []
-    for seed in range(arguments.first_seed, arguments.first_seed + arguments.problems):
+    seeds, records = range(arguments.first_seed, arguments.first_seed + arguments.problems), []
+    if arguments.counts:
+        on_counts(seeds)
+        return
+    for seed in seeds:
         data, rank, groups = planted_problem(seed)
         for method in METHODS:
             started = time.process_time()

@@ -22,7 +22,14 @@ from sparsenmf.core.checks import checked_array, checked_count, checked_matrix, 
 from sparsenmf.core.devices import checked_device, watching_beside
 from sparsenmf.core.encoding import encode_problem
 from sparsenmf.core.fitting import fit
-from sparsenmf.core.frames import aligned_weights, in_order_of, is_annotated, matrix_of, names_of
+from sparsenmf.core.frames import (
+    aligned_weights,
+    header_of,
+    in_order_of,
+    is_annotated,
+    matrix_of,
+    names_of,
+)
 from sparsenmf.core.plan import (
     Plan,
     encoding_options,
@@ -388,7 +395,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The problem, with samples as columns, and the type of the results."""
         (samples, names), header, mask = names_of(X), None, None
         if is_annotated(X):
-            X, header = matrix_of(X), X.var.iloc[:, :0].T
+            X, header = matrix_of(X), header_of(X)
         device = checked_device(self.device, X)
         X, weights = to_host(X), aligned_weights(to_host(weights), X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask

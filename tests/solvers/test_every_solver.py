@@ -115,6 +115,8 @@ def test_data_and_start_are_left_untouched(name, order):
         assert not np.shares_memory(array, result.activations)
 
 
+# The strength of min_volume's penalty comes from its fit, so it has a test of its own.
+@pytest.mark.parametrize("name", solvers(lambda solver: solver.name != "min_volume"), indirect=True)
 def test_each_cost_is_that_of_its_iteration_s_factors(name):
     solver, recomputed = find_solver(name), []
     delta = solver.options["delta"] if name.startswith("hit") else 0

@@ -27,6 +27,13 @@ def matrix_of(annotated: Any) -> Any:
     return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
 
 
+def header_of(annotated: Any) -> Any:
+    """A table with its features as columns and no rows. A repeated name gets -1, -2 and so on."""
+    repeats = annotated.var.groupby(level=0).cumcount().items()
+    names = [f"{name}-{count}" if count else name for name, count in repeats]
+    return type(annotated.var)(columns=names)
+
+
 def _names(axis: Any) -> Names:
     is_default = hasattr(axis, "step") and (axis.start, axis.step) == (0, 1)  # it names nothing
     return None if is_default else [str(name) for name in axis]

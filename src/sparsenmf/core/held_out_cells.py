@@ -23,7 +23,7 @@ HELD_COUNTS, HELD_CELLS = 0.2, 0.1  # shares
 _STOP = Stop(100, 3e-4, 2)
 _LEAST_PREDICTION = 0.01  # of the model of rank 1, since a zero could cost without bound
 _MOST_DISPERSION = 1.5  # past about 2, an atom gains by fitting noise that both parts share
-_JUDGED_FEATURES, _JUDGED_SAMPLES = 200, 400
+_JUDGED_FEATURES, _JUDGED_SAMPLES = (40, 200), 400  # excess noise may lie in the largest alone
 _ROUNDING = 1e-6
 
 
@@ -36,14 +36,15 @@ def is_poisson(problem: Problem) -> bool:
     counts = (data.data if is_sparse(data) else data) * np.float32(problem.unit)
     if problem.weights or counts.max() >= 2**24 or (counts != np.rint(counts)).any():
         return False
-    rows = np.argsort(-problem.mean_sample(), kind="stable")[:_JUDGED_FEATURES]
+    rows = np.argsort(-problem.mean_sample(), kind="stable")[: max(_JUDGED_FEATURES)]
     part = data[:, :: data.shape[1] // _JUDGED_SAMPLES + 1][rows]
     part = (part.toarray() if is_sparse(part) else part) * np.float64(problem.unit)
     if not (part := part[part.any(axis=1)][:, part.any(axis=0)]).size:
         return False
     expected = np.outer(part.sum(axis=1), part.sum(axis=0)) / part.sum()
-    values = np.linalg.svd(part / np.sqrt(expected), compute_uv=False)
-    return np.median(values) ** 2 < _MOST_DISPERSION * max(part.shape)
+    tops = ((part / np.sqrt(expected))[:count] for count in _JUDGED_FEATURES)
+    noises = (np.median(np.linalg.svdvals(top)) ** 2 / max(top.shape) for top in tops)
+    return max(noises) < _MOST_DISPERSION
 
 
 class CellFold:

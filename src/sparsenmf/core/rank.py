@@ -37,7 +37,7 @@ NEGLIGIBLE = 1e-4
 # it predicts without bound, unless they count a little as zeros. Its curve is also rough, so it
 # gets more folds and a wider margin. These three were chosen on TDT2.
 MOSTLY_EMPTY, DAMPING, EMPTY_FOLDS = 0.1, 0.1, 3
-_CLEAR_ERRORS, _CLEAR_RATIO = 2, 2
+_CLEAR_ERRORS, _CLEAR_RATIO = 3, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class RankSelection:
     def is_clear(self) -> bool:
         """Whether the chosen rank stands out from those tried on both sides of it.
 
-        Its last atom must gain two standard errors, and twice what all later ones gain together.
+        Its last atom must gain three standard errors, and twice what all later ones gain together.
         """
         place = int(np.searchsorted(self.ranks, self.rank))
         if not 0 < place < len(self.ranks) - 1:
