@@ -1,7 +1,7 @@
 """How near min_volume comes to true spectra: planted ones, and then those of Samson.
 
     python benchmarks/min_volume.py planted [--problems 24]
-    python benchmarks/min_volume.py samson [--mirror DIR]
+    python benchmarks/min_volume.py samson [--mirror DIR] [--volume WEIGHT]
 
 The default weight is the one with the least mean angle on the planted problems. Samson played no
 part in choosing it. Angles are in degrees, and averaged over atoms that are matched one to one.
@@ -74,7 +74,7 @@ def planted(problems: int) -> None:
         print(table.groupby(group).mean().round(2))
 
 
-def samson(mirror: str | None) -> None:
+def samson(mirror: str | None, volume: float | None) -> None:
     manifest = read_manifest(MANIFEST)
     with TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("samson.mat", "samson_truth.mat")]
@@ -83,10 +83,10 @@ def samson(mirror: str | None) -> None:
         data, truth = loadmat(paths[0])["V"], loadmat(paths[1])["M"]
     print("spa", angles(truth, data[:, purest_samples(data, 3)]).mean().round(2))
     factorize(data[:, :100], 3, "min_volume")  # loads the kernels
-    for solver in ("hals", "min_volume"):
+    for solver, options in (("hals", {}), ("min_volume", {"volume": volume} if volume else {})):
         for seed in range(5):
             started = time.process_time()
-            each = angles(truth, factorize(data, 3, solver, seed).dictionary)
+            each = angles(truth, factorize(data, 3, solver, seed, **options).dictionary)
             seconds = time.process_time() - started
             print(f"{solver}, seed {seed}: {each.mean():.2f} {each.round(2)} in {seconds:.2f} s")
 
@@ -96,12 +96,13 @@ def main() -> None:
     parser.add_argument("data", choices=("planted", "samson"))
     parser.add_argument("--problems", type=int, default=24)
     parser.add_argument("--mirror", help="a folder or address with the data")
+    parser.add_argument("--volume", type=float, help="another weight, for Samson")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     if arguments.data == "planted":
         planted(arguments.problems)
     else:
-        samson(arguments.mirror)
+        samson(arguments.mirror, arguments.volume)
 
 
 if __name__ == "__main__":
