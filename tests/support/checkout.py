@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 from snakemake.utils import update_config
+from support.forked import run_snakemake
 
 from sparsenmf.experiments import experiment_names, part_of
 from sparsenmf.pipeline.planned import PlannedRun
@@ -101,10 +102,15 @@ class Checkout:
         with (self.root / file).open("a") as stream:
             stream.write(text)
 
-    def start(self, *arguments, cores=2, config="config/demo.yaml", **popen):
-        command = [sys.executable, "-m", "snakemake", *arguments, "--cores", str(cores)]
+    def call(self, *arguments, cores=2, config="config/demo.yaml", **options):
+        """Snakemake's arguments, and the options of its process."""
+        return [*arguments, "--cores", str(cores), "--configfile", config], options
+
+    def start(self, *arguments, **options):
+        """Snakemake in a process of its own, for a test that signals it or reads along."""
+        arguments, popen = self.call(*arguments, **options)
         return subprocess.Popen(
-            [*command, "--configfile", config],
+            [sys.executable, "-m", "snakemake", *arguments],
             cwd=self.root,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -115,13 +121,16 @@ class Checkout:
 
     def run(self, *arguments, succeeds=True, **options):
         """Run Snakemake and return what it printed."""
+        arguments, options = self.call(*arguments, **options)
+        status, output = run_snakemake(arguments, self.root, **options)
+        assert (status == 0) == succeeds, output[-6000:]
+        return output
+
+    def run_afresh(self, *arguments, **options):
+        """As ``run``, but from the start of a new interpreter, as a user's run is."""
         process = self.start(*arguments, **options)
-        try:
-            output, _ = process.communicate(timeout=900)
-        except BaseException:
-            os.killpg(process.pid, 9)
-            raise
-        assert (process.returncode == 0) == succeeds, output[-6000:]
+        output, _ = process.communicate(timeout=900)
+        assert process.returncode == 0, output[-6000:]
         return output
 
     def follow(self, steps):

@@ -126,10 +126,10 @@ class Lab(Checkout):
         path = [*(str(self.root / folder) for folder in folders), os.environ.get("PYTHONPATH")]
         return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, path)), **more}
 
-    def start(self, *arguments, mishap="", **options):
+    def call(self, *arguments, mishap="", **options):
         environment = self.environment(MISHAP=mishap)
         arguments = arguments if arguments[:1] == ("factorize",) else (TABLE, LEVEL, *arguments)
-        return super().start(*arguments, cores=1, config="mine.json", env=environment, **options)
+        return super().call(*arguments, cores=1, config="mine.json", env=environment, **options)
 
     def outcome(self):
         files = (TABLE, LEVEL, "results/mine/measurements/piano_counts.tsv")

@@ -11,7 +11,7 @@ def untouched(tmp_path_factory):
 def finished(untouched, tmp_path_factory):
     """One whole tiny run on two cores. Tests only read it."""
     checkout = untouched.copy(tmp_path_factory.mktemp("finished") / "checkout")
-    checkout.output = checkout.run()
+    checkout.output = checkout.run_afresh()
     return checkout
 
 

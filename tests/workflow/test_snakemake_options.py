@@ -122,6 +122,7 @@ def test_a_run_works_with_no_home_and_with_files_from_the_future(done):
         os.utime(path, (time.time() + 10**7,) * 2)
     shutil.rmtree(done.results / "figures")
     homeless = {key: value for key, value in os.environ.items() if not key.endswith("HOME")}
-    jobs = done.ran(env=homeless | {"HOME": os.devnull})  # where not even root can write
+    done.run_afresh(env=homeless | {"HOME": os.devnull})  # where not even root can write
+    jobs = jobs_in(done.log())
     assert jobs.keys() == {"draw_digits", "draw_piano", "write_page", "job_resources"}
-    assert done.planned(env=homeless) == {}
+    assert "Nothing to be done" in done.run_afresh("--dry-run", env=homeless)

@@ -5,6 +5,7 @@ under their names only once the function has succeeded, beside a receipt for the
 """
 
 import argparse
+import gc
 import inspect
 import json
 import os
@@ -25,6 +26,7 @@ from sparsenmf.pipeline.stamps import Output, file_digest, files_under, stamp_pa
 
 _THREAD_LIMITS = ("MKL_NUM", "NUMBA_NUM", "OMP_NUM", "OPENBLAS_NUM", "VECLIB_MAXIMUM")
 _LARGEST_RECEIPTED_INPUT = 2**29  # bytes; only a download is larger, and no orphan can change one
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's default, collecting is a third of a short job
 
 
 def _path_flags(job: Callable, words: list[str]) -> tuple[dict[str, Any], set[str]]:
@@ -90,6 +92,7 @@ def main() -> int:
     parser.add_argument("--threads", default=os.environ.get("OMP_NUM_THREADS", "1"))
     arguments, words = parser.parse_known_args()
     os.environ.update({f"{library}_THREADS": arguments.threads for library in _THREAD_LIMITS})
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         _run(arguments.entry, words, arguments.settings)
     except (InputError, OSError) as error:
@@ -97,6 +100,7 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    gc.freeze()  # so that Python does not search all that was imported for garbage as it exits
     usage = resource.getrusage(resource.RUSAGE_SELF)
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(usage_line(time.perf_counter() - started, time.process_time(), peak_bytes / 1e6))
