@@ -97,7 +97,7 @@ def test_no_rank_stands_out_where_there_are_more_atoms_than_were_tried(capsys):
     np.save("rich.npy", np.random.default_rng(0).gamma(0.3, size=(40, 8)) @ RNG.random((8, 60)))
     fitted("rich.npy --rank 1-3")
     assert "No rank from 1 to 3 stands out" in capsys.readouterr().out
-    assert "No rank stands out" in Path("out/report.html").read_text()
+    assert "No rank from 1 to 3 stands out" in Path("out/report.html").read_text()
     assert not table("rank").is_clear.any()
 
 
@@ -132,12 +132,19 @@ def test_given_atoms_stay_and_the_rest_are_learnt(capsys):
     found = fitted("mixed.csv --dictionary known.csv --rank 3 --restarts 2")
     assert "2 fixed and 1 learnt" in capsys.readouterr().out
     assert list(table("usages")) == ["'-known", "also", "atom_3"]
-    assert_near(table("dictionary").iloc[:, :2], atoms.iloc[::-1, :2], 1e-6)
-    assert_near(found.dictionary @ found.activations, pd.read_csv("mixed.csv").iloc[::-1, 1:], 0.01)
+    assert_near(table("dictionary").iloc[:, :2], atoms.values[::-1, :2], 1e-6)
+    assert_near(
+        found.dictionary @ found.activations,
+        pd.read_csv("mixed.csv", index_col=0).values[::-1],
+        0.01,
+    )
     assert_near(found.consensus_atoms[:, 0] * atoms["-known"].sum(), atoms["-known"][::-1], 1e-5)
     assert len(fitted("mixed.csv --dictionary known.csv --rank auto").activations) == 3
     assert run("mixed.csv --dictionary known.csv --rank 1") == 1
     assert "--rank 3 to learn 1 more" in capsys.readouterr().err
+    atoms.to_csv("all.csv")
+    assert fitted("mixed.csv --dictionary all.csv --rank 3-5 --restarts 2").stability is None
+    assert "consensus" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def pictures(page, description):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-@pytest.mark.parametrize("samples", [30, 90])
+@pytest.mark.parametrize("samples", [30, 90])  # a table of usages, and strips
 def test_in_a_browser_names_stay_text_and_nothing_is_fetched_or_too_wide(samples):
     rng = np.random.default_rng(0)
     atoms = pd.DataFrame(rng.gamma(0.3, size=(20, 3)), [f"{HOSTILE}{i}" for i in range(20)])
@@ -108,7 +108,8 @@ def test_an_image_is_shown_the_right_way_up():
 def test_mutations_stand_in_the_order_of_their_substitutions():
     names = ["A[T>G]A", "A[C>T]G", "T[C>A]A", "A[C>A]C"]
     pd.DataFrame(np.outer([1, 4, 2, 3], [1, 2, 5]), names, list("abc")).to_csv("m.csv")
-    bars = re.findall(r'height="([\d.]+)"[^>]*><title>(.*?)<', page_of("m.csv --rank 1"))
+    page = page_of("m.csv --rank 1")
+    bars = re.findall(r'height="([\d.]+)"[^>]*><title>(.*?)<', html.unescape(page))
     assert bars == [("75.0", names[3]), ("50.0", names[2]), ("100.0", names[1]), ("25.0", names[0])]
 
 

@@ -44,7 +44,7 @@ def stale_files(out: Path, outputs: tuple[str, ...], inputs: list[Path]) -> list
             f"{out / others[0]} is no part of the earlier results there, so --force does not "
             "replace it. Move it, or choose another place."
         )
-    found = [out / name for name in earlier.difference(outputs) if (out / name).is_file()]
+    found = [out / name for name in sorted(earlier) if (out / name).is_file()]
     return [path.name for path in found if not any(map(path.samefile, filter(Path.exists, inputs)))]
 
 

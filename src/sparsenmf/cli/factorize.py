@@ -240,8 +240,9 @@ def run(arguments: argparse.Namespace) -> None:
         findings = _find(arguments, request, plan, warned)
     with atomic_set(out, stale) as scratch:
         factor_files.write_all(scratch, findings, arguments.top)
+        written = [name for name in outputs if (scratch / name).exists()]
     print(*findings.sentences, sep="\n")
-    print(f"Wrote {', '.join(outputs)} to {out}")
+    print(f"Wrote {', '.join(written)} to {out}")
 
 
 def _find(
@@ -272,6 +273,8 @@ def _find(
             ranks = None if rank == "auto" else rank
             selection = choose_rank(problem, request, ranks, lambda *_: bar.update())
         rank = selection.rank
+        if saved and rank == saved.dictionary.shape[1]:  # nothing is left to learn
+            request = replace(request, restarts=1)
     with progress(plan.solver.name, plan.steps(request.restarts)) as bar:
         result = fit(problem, rank, replace(request, progress=bar.update), plan)
     share = problem.residual_share(result.dictionary, result.activations)
