@@ -81,8 +81,9 @@ class Findings:
         if result.stability is None or result.restart_costs is None:
             return None
         learnt = result.stability[result.fixed_atoms :]
+        ends = dict.fromkeys(f"{end:.2f}" for end in (learnt.min(), learnt.max()))
         return (
-            f"Kept the best of {len(result.restart_costs)} starts. The learnt atoms' stability "
-            f"runs from {learnt.min():.2f} to {learnt.max():.2f}; near 1, each half of the samples "
-            f"gives the atom. The clusters' cophenetic correlation is {result.cophenetic:.3f}."
+            f"Kept the best of {len(result.restart_costs)} starts. Stability is {' to '.join(ends)}"
+            "; near 1, each half of the samples gives the atom. The clusters' cophenetic "
+            f"correlation is {result.cophenetic:.3f}."
         )
