@@ -3,8 +3,8 @@
     python -m benchmarks.large [--mirror DIR] [--scale 1] [--seeds 5] [PART ...]
 
 It updates its rows of benchmarks/results/large.tsv. The parts are disk, sparse_disk, dense, sparse,
-growth, workers and real. All but the last use made-up data, written to the temporary folder, and
-``--scale`` multiplies its number of samples. At 1, disk needs 10 GB there and sparse_disk 4 GB.
+growth, workers, traffic and real. All but the last use made-up data, and ``--scale`` multiplies its
+number of samples. At 1, disk needs 10 GB in the temporary folder, and sparse_disk 4 GB.
 Times are CPU seconds on one thread with the file cached; only workers has wall time.
 """
 
@@ -30,6 +30,8 @@ ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks" / "results" / "large.tsv"
 RANK, FEATURES, TERMS, TERMS_A_SAMPLE, PIECE = 10, 1000, 20_000, 100, 10_000
 FIRST_SEED = 10  # lower ones were used while the method was developed
+CHUNKS = 16
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 Figures = dict[str, float]
 
 
@@ -172,38 +174,51 @@ def _chunk(seed: int, samples: int) -> np.ndarray:
     return np.vstack([*dense_pieces(samples, seed)])
 
 
-def workers(samples: int, chunks: int = 16) -> Figures:
-    """The chunks lie in the workers' memory. Bytes are all that crossed loopback in a pass, with
-    the scheduler's messages, so nothing else should use it meanwhile."""
+def in_chunks(samples: int) -> Any:
+    """Features x samples, in the memory of the active client's workers."""
     import dask.array
-    import psutil
-    from distributed import Client, LocalCluster, wait
+    from distributed import wait
 
-    size, found = samples // chunks, {"samples": samples, "chunks": chunks}
-    parts = (dask.delayed(_chunk)(seed, size) for seed in range(chunks))
+    size = samples // CHUNKS
+    parts = (dask.delayed(_chunk)(seed, size) for seed in range(CHUNKS))
     rows = [dask.array.from_delayed(part, (size, FEATURES), np.float32) for part in parts]
-    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    wait(data := dask.array.concatenate(rows).T.persist())
+    return data
+
+
+def workers(samples: int) -> Figures:
+    """Wall time, so it needs two idle cores."""
+    from distributed import Client, LocalCluster
+
     load_kernels(False)
-    with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
-        client.run(load_kernels, False)
-        for count in (2, 1):
-            cluster.scale(count)
-            while len(client.nthreads()) != count:
-                time.sleep(0.1)
-            wait(data := dask.array.concatenate(rows).T.persist())
-            marks: list[tuple] = []
+    found: Figures = {"samples": samples}
+    for count in (1, 2):
+        with LocalCluster(n_workers=count, **LOOPBACK) as cluster, Client(cluster) as client:
+            client.run(load_kernels, False)
+            fit = partial(factorize, in_chunks(samples), RANK, threads=1)
+            found[f"seconds_on_{count}"] = timed(fit, time.perf_counter)[1]
+    return found
 
-            def mark(*_: Any, marks: list[tuple] = marks) -> None:
-                sent = psutil.net_io_counters(pernic=True)
-                marks.append((time.perf_counter(), sent.get("lo", sent.get("lo0")).bytes_sent))
 
-            def fit(data: Any = data, mark: Any = mark) -> Any:
-                return factorize(data, RANK, callback=mark, threads=1)
+def traffic() -> Figures:
+    """All bytes that cross loopback in a pass on two workers, with the scheduler's messages."""
+    import psutil
+    from distributed import Client, LocalCluster
 
-            result, found[f"seconds_on_{count}"] = timed(fit, time.perf_counter)
-            each = np.diff(marks, axis=0)[:-1].mean(axis=0)  # the last pass sends no sums
-            found[f"pass_seconds_on_{count}"], found[f"pass_mb_on_{count}"] = each / [1, 1e6]
-    return found | {"passes": len(result.costs) + 1, "atoms_mb": result.dictionary.nbytes / 1e6}
+    found, marks = {"chunks": CHUNKS, "atoms_mb": 4 * RANK * FEATURES / 1e6}, []
+
+    def mark(*_: Any) -> None:
+        sent = psutil.net_io_counters(pernic=True)
+        marks.append(sent.get("lo", sent.get("lo0")).bytes_sent)
+
+    local = LocalCluster(n_workers=2, processes=False, protocol="tcp://", **LOOPBACK)
+    with local, Client(local):
+        for samples in (4000, 40_000):
+            settings = {"sample_mb": 1, "search": False, "iterations": 4, "tolerance": 0}
+            factorize(in_chunks(samples), RANK, callback=mark, **settings)
+            # The last pass sends no sums.
+            found[f"pass_mb_at_{samples}_samples"] = np.diff(marks[-4:-1]).mean() / 1e6
+    return found
 
 
 def real(name: str, recipe: str | None, mirror: str | None, seeds: range) -> Figures:
@@ -277,6 +292,7 @@ def main() -> None:
         "sparse": lambda: against_memory(scaled(500_000), True),
         "growth": lambda: growth(scaled(1_000_000)),
         "workers": lambda: workers(scaled(800_000)),
+        "traffic": traffic,
     }
     for name, recipe in [("pbmc", "cells"), ("tdt2", "tfidf"), ("pbmc", None), ("tdt2", None)]:
         work[f"real {name} {recipe or 'raw'}"] = partial(
