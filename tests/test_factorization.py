@@ -63,7 +63,7 @@ def with_cell(value):
         ({"start": ATOMS}, "or a pair"),
         ({"start": (ATOMS, USAGE.T)}, r"activations has shape \(40, 3\).*need \(3, 40\)"),
         ({"start": (-ATOMS, USAGE)}, "given dictionary has negative values"),
-        ({"dictionary": ATOMS[:, :2]}, r"dictionary has shape \(12, 2\).*need \(12, 3\)"),
+        ({"dictionary": np.ones((12, 4))}, r"dictionary has shape \(12, 4\).*need \(12, 3\)"),
         ({"solver": "supervised"}, "Give them as dictionary="),
     ],
 )

@@ -164,3 +164,10 @@ def test_the_transcriber_s_atoms_and_saliences():
     assert found[0][1].any()
     for on_cpu, on_gpu in zip(*found, strict=True):
         assert_near(on_gpu, on_cpu, 2e-3)
+
+
+@pytest.mark.parametrize("form", ["dense", "weights"])
+@pytest.mark.parametrize("beta", [2, 1])
+def test_partly_fixed_atoms(beta, form):
+    how = {"dictionary": ATOMS[:, :1], "beta": beta, "iterations": 2}
+    assert_alike(**forms_of(TINY)[form], rank=3, **how, **PENALTIES)

@@ -12,7 +12,9 @@ from sparsenmf.core.exchange import narrowed
 from sparsenmf.core.starts import random_start
 from sparsenmf.objectives.costs import find_cost
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning", "error::RuntimeWarning", "ignore:The data looks like raw counts"
+)
 
 
 def texts(seed=0):

@@ -115,7 +115,7 @@ def _split(problem: Problem, rng: np.random.Generator) -> _Parts:
 
 
 def _hidden(problem: Problem, rng: np.random.Generator) -> _Parts:
-    """A tenth of the cells, but not so many zeros that sparse data would grow much."""
+    """About a tenth of the cells, but not so many zeros that sparse data would grow much."""
     data, weights = problem.data, problem.weights
     if weights and not weights.elsewhere:
         rows, columns = weights.cells.nonzero()
@@ -124,7 +124,7 @@ def _hidden(problem: Problem, rng: np.random.Generator) -> _Parts:
     else:
         cells = math.prod(data.shape)
         count = min(math.ceil(HELD_CELLS * cells), 2 * problem.nonzero_cells())
-        places = np.unravel_index(rng.choice(cells, count, replace=False), data.shape)
+        places = np.unravel_index(np.unique(rng.integers(cells, size=count)), data.shape)
     marks = csc_array((np.ones(len(places[0]), np.float32), places), data.shape)
     places = marks.tocoo().coords
     truth, counts = holding(data[places], marks), _weights_at(weights, places)
