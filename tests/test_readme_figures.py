@@ -23,7 +23,8 @@ def tally(verdicts):
     held, failed, still_open = (
         sum(verdicts == each) for each in ("holds", "fails", "inconclusive")
     )
-    return f"{held} hold, {failed} fail{'s' * (failed == 1)} and {still_open} are inconclusive"
+    are = "is" if still_open == 1 else "are"
+    return f"{held} hold, {failed} fail{'s' * (failed == 1)} and {still_open} {are} inconclusive"
 
 
 def beside_published(rows, column):
@@ -48,7 +49,10 @@ def main_findings():
             for column in ("published_pct", owner.score)
         )
         assert main.verdict == "holds"  # as the README says of both
-        yield f"claim {owner.main_claim}: **{main.verdict}** | {theirs} | {ours} |"
+        flipped = stored("sensitivity").query("flips and number == @owner.main_claim").verdict
+        assert set(flipped) <= {"inconclusive"}
+        doubt = f", but {len(flipped)} variants leave it inconclusive" if len(flipped) else ""
+        yield f"claim {owner.main_claim}: **{main.verdict}**{doubt} | {theirs} | {ours} |"
 
 
 def claims():

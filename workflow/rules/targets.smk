@@ -2,7 +2,9 @@
 
 from sparsenmf.pipeline.targets import others_of
 
-GATE.not_its_own = others_of(RUN.experiments, GATE.on_request, {"replicate": ["replication", "transcription"]})
+GATE.not_its_own = others_of(
+    RUN.experiments, GATE.on_request, {"replicate": ["replication", "transcription"]}
+)
 
 
 rule data:
