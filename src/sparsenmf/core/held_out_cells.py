@@ -117,6 +117,7 @@ def _split(problem: Problem, rng: np.random.Generator) -> _Parts:
 def _hidden(problem: Problem, rng: np.random.Generator) -> _Parts:
     """About a tenth of the cells, but not so many zeros that sparse data would grow much."""
     data, weights = problem.data, problem.weights
+    places: tuple[np.ndarray, ...]
     if weights and not weights.elsewhere:
         rows, columns = weights.cells.nonzero()
         picks = rng.choice(len(rows), math.ceil(HELD_CELLS * len(rows)), replace=False)

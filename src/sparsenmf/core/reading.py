@@ -36,7 +36,7 @@ def distinctive_rows(dictionary: np.ndarray, count: int) -> tuple[np.ndarray, np
     share of the other atoms. c, the share of an average feature, keeps faint ones from leading.
     """
     shares = profiles(dictionary)
-    atoms, features = (max(np.count_nonzero(shares.any(axis=axis)), 2) for axis in (0, 1))
+    atoms, features = (max(int(shares.any(axis=axis).sum()), 2) for axis in (0, 1))
     others = (shares.sum(axis=1, keepdims=True) - shares) / (atoms - 1)
     scores = np.log2((shares + 1 / features) / (others + 1 / features))
     rows = np.lexsort((-scores, shares == 0), axis=0)[:count]  # an absent feature comes last
