@@ -71,7 +71,7 @@ def noting_warnings() -> Iterator[list[str]]:
         show(message, *rest, **named)
 
     with warnings.catch_warnings():
-        warnings.showwarning = note  # type: ignore[assignment]
+        warnings.showwarning = note
         yield noted
 
 

@@ -9,7 +9,7 @@ from sparsenmf.core.rank import RankSelection
 from sparsenmf.core.result import Factorization
 from sparsenmf.data.orientation import Samples
 
-_COSTS = {2: "least squares", 1: "the KL cost", 0: "the Itakura-Saito cost"}
+_COSTS = {2.0: "least squares", 1.0: "the KL cost", 0.0: "the Itakura-Saito cost"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,9 +49,9 @@ def names_of(matrix: Any) -> tuple[Names, Names]:
 
 def positions(wanted: list[str], given: list[str], fault: str) -> np.ndarray:
     """Where each wanted name stands. One that our own tables wrote may have an apostrophe."""
-    keys, known = ([as_text(name) for name in names] for names in (wanted, given))
+    keys, known = ([str(as_text(name)) for name in names] for names in (wanted, given))
     if not set(keys) <= set(known):
-        keys, known = ([usual_spelling(str(name)) for name in names] for names in (keys, known))
+        keys, known = ([usual_spelling(name) for name in names] for names in (keys, known))
     for names in (keys, known):
         if len(set(names)) < len(names):
             raise InputError(

@@ -242,7 +242,7 @@ def _wordy(columns: list[tuple[str, ...]]) -> list[int]:
 def _runs_one_way(values: np.ndarray) -> bool:
     """One step in eight may go back or repeat, as wavelengths do where two detectors overlap."""
     steps = np.diff(values)
-    return max(np.sum(steps > 0), np.sum(steps < 0)) >= len(steps) - len(steps) // 8
+    return max(int(np.sum(steps > 0)), int(np.sum(steps < 0))) >= len(steps) - len(steps) // 8
 
 
 def _has_even_steps(values: np.ndarray) -> bool:
