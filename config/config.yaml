@@ -96,20 +96,24 @@ synthetic: {seeds: 400, dimensions: 3, points: 300, scatter_deg: 5, iterations: 
 
 # `snakemake compare`: a contest between solvers. See docs/compare.md.
 compare:
-  solvers: [hals, scwa, gpsr_bb, psop, opl, lin_pg, multiplicative, beta, sklearn_cd, sklearn_mu]
+  solvers:
+    [hals, hals_search, scwa, gpsr_bb, psop, opl, lin_pg, multiplicative, beta, sklearn_cd, sklearn_mu]
   # Each candidate is tested against every other solver, here and in the papers' report. With none,
   # the contest tests every solver.
   candidates: []
   datasets: [cbcl, samson, classic, tdt2, pbmc, all_aml] # or {name: lab, path: counts.csv}
-  seeds: 10 # random starts, the same for every solver
+  seeds: 10 # each gives a start, and a planted set's matrix, which all solvers share
+  start: random # or nndsvd, nndsvda, nndsvdar or spa; a preset may name its own
   budget: {seconds: null, iterations: null} # for each start; by default each data set's seconds
   alone: false # true lets no other job run beside a solver
-  # The cost of the ranking, the curves and the time to come near the best.
+  # The cost of the curves, and of the time to come near the best.
   cost: euclidean # or kl, hellinger, beta_half or itakura_saito
+  rank_by: null # any metric; by default the cost, or the task's if a candidate is regularised
+  held_out: 0.1 # the share of cells to hide, if the metric held_out_error is asked for
   metrics: [] # further ones to win or lose on, other than time and memory
   tune: {} # such as {gpsr_bb: {max_step: [1, 10], inner: [2, 5]}}; at most 200 points a solver
   tune_seeds: 3 # starts for each point
-  tune_by: null # the metric that chooses a point; by default the cost
+  tune_by: null # the metric that chooses a point; by default the one that ranks
 
 # `snakemake sensitivity` tries each value in turn. Jobs that a value leaves alone are reused.
 sensitivity:

@@ -7,9 +7,9 @@ import scipy.io
 from support.contest import planned
 
 from sparsenmf import InputError
-from sparsenmf.experiments.compare.external import read_trace
 from sparsenmf.experiments.compare.labels import read_labels
 from sparsenmf.experiments.compare.sources import read
+from sparsenmf.pipeline.exchange import read_trace
 
 NAMES, CLASSES = list("pqrstu"), ["B cell", "T cell", "B cell", "NK", "T cell", "NK"]
 PLAIN = "\n".join(CLASSES) + "\n"

@@ -12,9 +12,9 @@ from sparsenmf import InputError, factorize
 from sparsenmf.backends.exact import total_cost
 from sparsenmf.core.problem import checked_problem
 from sparsenmf.core.starts import random_start
-from sparsenmf.experiments.compare import race
 from sparsenmf.experiments.compare.pace import Trace
 from sparsenmf.experiments.compare.race import Budget, Entrant
+from sparsenmf.pipeline import timer
 from sparsenmf.pipeline.peers import find_solver_or_peer
 
 DATA = np.random.default_rng(0).random((20, 30), np.float32)
@@ -29,7 +29,7 @@ def entrant(solve, data=DATA):
 def spend(monkeypatch):
     """Moves a made-up CPU clock."""
     spent = []
-    monkeypatch.setattr(race, "cpu_seconds", lambda: sum(spent))
+    monkeypatch.setattr(timer, "cpu_seconds", lambda: sum(spent))
     return spent.append
 
 
@@ -88,7 +88,7 @@ def test_a_solver_must_yield():
 
 
 @pytest.mark.parametrize("form", [np.asarray, csc_array])
-@pytest.mark.parametrize(("solver", "options"), [("cd", {}), ("mu", {}), ("mu", {"beta": 1})])
+@pytest.mark.parametrize(("solver", "options"), [("cd", {}), ("mu", {}), ("mu", {"beta": 1}), ("mu", {"beta": 0.5})])
 def test_the_peers_are_scikit_learns_public_solvers(solver, options, form):
     data, method = form(DATA * (DATA > 0.3)), find_solver_or_peer(f"sklearn_{solver}")
     racer = Entrant(checked_problem(data), 3, method, method.check_options(options))

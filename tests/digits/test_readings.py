@@ -13,7 +13,7 @@ from support.reporting import paper
 
 from benchmarks.plain import digits as plain_digits
 from sparsenmf import InputError
-from sparsenmf.experiments.digits import draws, external, solving
+from sparsenmf.experiments.digits import draws, solving
 from sparsenmf.experiments.digits.cells import Cell
 from sparsenmf.experiments.digits.halves import HALF_OF
 from sparsenmf.experiments.digits.reading_tables import compare_readings
@@ -81,7 +81,7 @@ def test_fits_timings_and_other_programs_get_the_same_start(drawn, tmp_path):
     np.testing.assert_allclose(load_arrays(timings)["trace_dictionary"][-1], expected, atol=1e-5)
 
     files = [tmp_path / f"{number}.f32" for number in range(3)]
-    external.export(**drawn, problem=files, run=0, rank=4, **choices)
+    draws.export(**drawn, problem=files, run=0, rank=4, **choices)
     for file, matrix in zip(files, problem, strict=True):
         written = np.fromfile(file, np.float32)[-matrix.size :]
         np.testing.assert_allclose(np.sort(written), np.sort(matrix, axis=None), rtol=1e-6)

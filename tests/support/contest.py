@@ -61,7 +61,7 @@ class Played:
     def page(self):
         pictures = [self.folder / file for file in self.plan.figure_files]
         (self.out / "figures").mkdir()
-        reporting.draw(self.results, self.stored, pictures, self.about)
+        reporting.draw(self.results, self.stored, self.tables, pictures, self.about)
         record, page = self.out / "run.json", self.out / "report.html"
         record.write_text(json.dumps({"contest": self.about, "commit": None}))
         files = [page, page.with_name("headline.txt")]

@@ -53,20 +53,22 @@ rule compare_race:
 
 
 rule compare_data:
-    """A data set's matrix, for another program."""
+    """A data set's matrix or side array, for another program."""
     input:
         dataset=rules.compare_dataset.output.dataset,
     output:
         data=CONTEST_DATA,
     log:
-        f"{COMPARE_LOGS}/problems/{{dataset}}/export.log",
+        f"{COMPARE_LOGS}/problems/{{dataset}}/{{array}}{{of_seed}}.{{form}}.log",
     conda:
         ENVIRONMENT
     resources:
         **needs(mb=(1000, 4)),
+    params:
+        settings=contest_array_settings,
     shell:
-        "sparsenmf-job experiments.compare.external:export_data --dataset {input.dataset:q} "
-        "--data {output.data:q} &> {log:q}"
+        "sparsenmf-job experiments.compare.posing:export_array --dataset {input.dataset:q} "
+        "--data {output.data:q} --settings {params.settings:q} &> {log:q}"
 
 
 rule compare_start:
@@ -76,7 +78,7 @@ rule compare_start:
     output:
         start=CONTEST_START,
     log:
-        f"{COMPARE_LOGS}/problems/{{dataset}}/rank-{{rank}}/seed-{{seed}}.log",
+        f"{COMPARE_LOGS}/problems/{{dataset}}/rank-{{rank}}/{{start}}/seed-{{seed}}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -84,7 +86,7 @@ rule compare_start:
     params:
         settings=contest_start_settings,
     shell:
-        "sparsenmf-job experiments.compare.external:export_start --dataset {input.dataset:q} "
+        "sparsenmf-job experiments.compare.posing:export_start --dataset {input.dataset:q} "
         "--start {output.start:q} --settings {params.settings:q} &> {log:q}"
 
 
@@ -106,7 +108,7 @@ rule compare_answers:
     params:
         settings=contest_answer_settings,
     shell:
-        "sparsenmf-job experiments.compare.external:store_answers --dataset {input.dataset:q} "
+        "sparsenmf-job experiments.compare.answers:store_answers --dataset {input.dataset:q} "
         "--files {input.files:q} --factors {output.factors:q} --settings {params.settings:q} "
         "&> {log:q}"
 
@@ -171,10 +173,11 @@ rule compare_tables:
 
 
 rule compare_figures:
-    """The profile, the curves, the atoms and the grids, as PNG and PDF."""
+    """The ranks, the profile, the curves, the sweeps, the atoms and the grids, as PNG and PDF."""
     input:
         results=contest_results,
         datasets=contest_datasets,
+        tables=contest_tables,
     output:
         files=in_contest_report(COMPARE.figure_files),
     log:
@@ -187,8 +190,8 @@ rule compare_figures:
         settings=contest_settings,
     shell:
         "sparsenmf-job experiments.compare.reporting:draw --results {input.results:q} "
-        "--datasets {input.datasets:q} --files {output.files:q} --settings {params.settings:q} "
-        "&> {log:q}"
+        "--datasets {input.datasets:q} --tables {input.tables:q} --files {output.files:q} "
+        "--settings {params.settings:q} &> {log:q}"
 
 
 rule compare_record:

@@ -7,9 +7,9 @@ COMPARE = RUN.experiments["compare"]
 COMPARE_LOGS = f"{BASE}/logs/compare"
 RACED = f"{{tree}}/{{paper,compare}}/{{solver}}/{{cell,{CONTEST_CELL}}}"
 CONTEST_PROBLEMS = f"{COMPARE.out}/problems/{{dataset,{any_of(COMPARE.datasets)}}}"
-CONTEST_DATA = f"{CONTEST_PROBLEMS}/{PROBLEM_FILES[0]}"
+CONTEST_DATA = f"{CONTEST_PROBLEMS}/{{array,data|side[.][^/.]+}}{{of_seed,(-[0-9]+)?}}.{{form,f32|csc}}"
 CONTEST_START = [
-    f"{CONTEST_PROBLEMS}/rank-{{rank}}/seed-{{seed}}/{file}" for file in PROBLEM_FILES[1:]
+    f"{CONTEST_PROBLEMS}/rank-{{rank}}/{{start}}/seed-{{seed}}/{file}" for file in PROBLEM_FILES[1:]
 ]
 
 
@@ -32,8 +32,12 @@ def dataset_settings(wildcards):
     return settings(**COMPARE.reading(wildcards.dataset))
 
 
+def contest_array_settings(wildcards):
+    return settings(name=wildcards.array, seed=int(wildcards.of_seed[1:] or 0))
+
+
 def contest_start_settings(wildcards):
-    return settings(rank=int(wildcards.rank), seed=int(wildcards.seed))
+    return settings(rank=int(wildcards.rank), name=wildcards.start, seed=int(wildcards.seed))
 
 
 # One cell
@@ -68,7 +72,7 @@ def contest_answer_files(wildcards):
 
 
 def contest_answer_settings(wildcards):
-    return settings(**COMPARE.race(contest_cell(wildcards)))
+    return settings(**COMPARE.task(contest_cell(wildcards)))
 
 
 def contest_score_settings(wildcards):
@@ -107,10 +111,13 @@ def own_dataset_files(wildcards):
     return COMPARE.own_files()
 
 
+def contest_tables(wildcards):
+    return [file for file in COMPARE.table_files if file.endswith(".tsv")]
+
+
 def contest_page_sources(wildcards):
-    tables = [file for file in COMPARE.table_files if file.endswith(".tsv")]
     pictures = [file for file in COMPARE.figure_files if file.endswith(".png")]
-    return [*rules.compare_record.output, *tables, *pictures]
+    return [*rules.compare_record.output, *contest_tables(wildcards), *pictures]
 
 
 def contest_templates(wildcards):

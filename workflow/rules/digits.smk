@@ -87,7 +87,7 @@ rule digits_problem:
     params:
         settings=digits_problem_settings,
     shell:
-        "sparsenmf-job experiments.digits.external:export --images {input.images:q} "
+        "sparsenmf-job experiments.digits.draws:export --images {input.images:q} "
         "--splits {input.splits:q} --problem {output.problem:q} --settings {params.settings:q} "
         "&> {log:q}"
 
@@ -197,7 +197,7 @@ rule digits_answer_times:
     params:
         settings=settings(**DIGITS.settings["timing"]),
     shell:
-        "sparsenmf-job experiments.digits.external:store_times --factors {input.factors:q} "
+        "sparsenmf-job pipeline.exchange:store_times --factors {input.factors:q} "
         "--timings {output.timings:q} --settings {params.settings:q} &> {log:q}"
 
 

@@ -2,9 +2,10 @@
 #
 # One job solves one problem: a part of a cell, such as one run or one piece.
 
+from sparsenmf.pipeline.methods import Declared
+
 PROBLEM_FILES = ("data.f32", "start_dictionary.f32", "start_activations.f32")
 ANSWER_FILES = ("dictionary.f32", "activations.f32", "seconds.txt")
-ANSWERS = {}  # the files that each rule writes
 ANSWER_LOG = "{tree}/logs/{paper}/{solver}/{cell}/part-{part}.log"
 RULE_METHODS = any_of(RUN.methods.names(rules=True))
 FILE_METHODS = any_of(RUN.methods.names(rules=False))
@@ -14,19 +15,31 @@ def by_stem(folder, files):
     return {Path(file).stem: f"{folder}/{file}" for file in files}
 
 
-def answer_files(solver, trace=False):
+def answer_names(solver):
+    return (*ANSWER_FILES, "trace.txt") if RUN.methods.declared_by(solver).trace else ANSWER_FILES
+
+
+def answer_files(solver, trace=False, sparse=False, regularised=False, side=()):
     """The output of the solver's rule, and of its presets: dictionary, activations and seconds."""
-    ANSWERS[solver] = (*ANSWER_FILES, "trace.txt") if trace else ANSWER_FILES
+    side = (side,) if isinstance(side, str) else tuple(side)
+    RUN.methods.declared[solver] = Declared(trace, sparse, regularised, side)
     names = [name for name, its in RUN.methods.solver_of.items() if its == solver]
     owner = f"{{paper,{any_of(RUN.experiments)}}}/{{solver,{any_of(names)}}}"
-    return by_stem(f"{{tree}}/{owner}/{{cell}}/part-{{part}}", ANSWERS[solver])
+    return by_stem(f"{{tree}}/{owner}/{{cell}}/part-{{part}}", answer_names(solver))
 
 
 def problem_files(wildcards):
-    """The input of the solver's rule: data, start_dictionary and start_activations."""
+    """The input of the solver's rule: data, start_dictionary, start_activations and side arrays."""
+    experiment, part = RUN.experiments[wildcards.paper], int(wildcards.part)
+    setup, cell = experiment.locate(wildcards)
+    folder = experiment.problems(setup, cell)[part]
+    return by_stem(folder, PROBLEM_FILES) | experiment.problem_inputs(cell, folder, part)
+
+
+def problem_seed(wildcards):
+    """A param that gives the seed of the start."""
     experiment = RUN.experiments[wildcards.paper]
-    folder = experiment.problems(*experiment.locate(wildcards))[int(wildcards.part)]
-    return by_stem(folder, PROBLEM_FILES) | {"data": experiment.problem_data(folder)}
+    return experiment.problem_seed(experiment.locate(wildcards)[1], int(wildcards.part))
 
 
 def problem_options(wildcards):
@@ -38,7 +51,7 @@ def problem_option(name, default):
     """A param that gives one of those options."""
 
     def value(wildcards):
-        return problem_options(wildcards).get(name, default)
+        return ({"seed": problem_seed(wildcards)} | problem_options(wildcards)).get(name, default)
 
     return value
 
@@ -55,7 +68,7 @@ GATE.options_of = stamped_options
 def answers_of(experiment, wildcards):
     """All that the solver's rule writes for each of a cell's problems."""
     setup, cell = experiment.locate(wildcards)
-    files = ANSWERS.get(RUN.methods.solver_of[cell.solver], ANSWER_FILES)
+    files = answer_names(cell.solver)
     parts = range(len(experiment.problems(setup, cell)))
     return [f"{setup.tree}/{cell.folder}/part-{part}/{file}" for part in parts for file in files]
 

@@ -151,7 +151,7 @@ rule piano_problem:
     params:
         settings=piano_problem_settings,
     shell:
-        "sparsenmf-job experiments.piano.external:export --matrix {input.matrix:q} "
+        "sparsenmf-job experiments.piano.parts:export --matrix {input.matrix:q} "
         "--problem {output.problem:q} --settings {params.settings:q} &> {log:q}"
 
 

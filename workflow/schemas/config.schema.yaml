@@ -33,10 +33,13 @@ properties:
     description: Each names a solver with options of its own, and can stand wherever a solver can.
     type: object
     additionalProperties:
-      description: A preset needs a solver, and may have a label and any of that solver's options.
+      description: A preset needs a solver, and may have a label, a start and the solver's options.
       type: object
       required: [solver]
-      properties: {solver: {type: string}, label: {type: string, minLength: 1, maxLength: 60}}
+      properties:
+        solver: {type: string}
+        label: {type: string, minLength: 1, maxLength: 60}
+        start: {$ref: "#/$defs/start"}
 
   sensitivity:
     description: The settings that the sensitivity target varies.
@@ -53,6 +56,7 @@ properties:
   beyond: {type: object, additionalProperties: false}
 
 $defs:
+  start: {description: The start in a contest., enum: [random, nndsvd, nndsvda, nndsvdar, spa]}
   names: {type: array, uniqueItems: true, items: {type: string}}
   ranks: {type: array, uniqueItems: true, items: {type: integer, minimum: 1}}
   repeats: {description: Timed repeats; 0 takes no timings., type: integer, minimum: 0}

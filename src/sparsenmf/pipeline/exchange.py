@@ -1,25 +1,40 @@
 """Trade problems and answers with a solver that is another program.
 
-A matrix file holds two little-endian 32-bit integers, rows and columns, and then the entries as
-little-endian 32-bit floats, column by column.
+docs/adding-a-solver.md gives the formats: .f32 for a dense matrix, and .csc for a sparse one.
 """
 
+from itertools import dropwhile
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparsenmf.errors import InputError
-from sparsenmf.files import save_arrays
+from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.pipeline.measures import squared_error
 from sparsenmf.pipeline.stamps import Output
 
 _HEADER_BYTES = 8
 
 
-def write_matrix(path: Path, matrix: np.ndarray) -> None:
-    with path.open("wb") as file:
-        np.array(matrix.shape, "<i4").tofile(file)
-        np.ascontiguousarray(matrix.T, "<f4").tofile(file)
+class Answer(NamedTuple):
+    dictionary: np.ndarray
+    activations: np.ndarray
+    seconds: float
+    trace: np.ndarray  # rows of seconds and cost; empty if the rule writes none
+
+
+def write_matrix(path: Path, matrix: Any) -> None:
+    """The suffix says in which form."""
+    if path.suffix == ".csc":
+        matrix = matrix.tocsc().sorted_indices()
+        whole, values = [(*matrix.shape, matrix.nnz), matrix.indptr, matrix.indices], matrix.data
+    else:
+        dense = matrix.toarray(order="F") if hasattr(matrix, "nnz") else matrix
+        whole, values = [dense.shape], dense.T
+    with path.open("wb") as file:  # tofile would not say that the disk is full
+        file.writelines(np.array(numbers, "<i4").data for numbers in whole)
+        file.write(np.ascontiguousarray(values, "<f4").data)
 
 
 def read_matrix(path: Path) -> np.ndarray:
@@ -40,7 +55,7 @@ def write_problem(files: list[Path], data: np.ndarray, start: tuple[np.ndarray, 
         write_matrix(path, matrix)
 
 
-def read_factor(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+def _read_factor(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     factor = read_matrix(path)
     if factor.shape != shape:
         raise InputError(
@@ -55,7 +70,7 @@ def read_factor(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     return factor
 
 
-def read_seconds(path: Path) -> float:
+def _read_seconds(path: Path) -> float:
     try:
         seconds = float(path.read_bytes())
     except ValueError:
@@ -65,6 +80,34 @@ def read_seconds(path: Path) -> float:
     return seconds
 
 
+def read_trace(path: Path) -> np.ndarray:
+    """Rows of seconds and cost. Lines of words above them are left out."""
+    from sparsenmf.data.delimited import DelimitedText
+
+    table = DelimitedText(path)
+    rows = (list(map(table.number, cells)) for _, cells in table.rows())
+    lines = list(dropwhile(lambda row: set(row) == {None}, rows))
+    if {len(line) for line in lines} == {2}:
+        trace = np.array(lines, float)
+        if np.isfinite(trace).all() and trace.min() >= 0 and (np.diff(trace[:, 0]) >= 0).all():
+            return trace
+    raise InputError(
+        f"{path} must have a line for each iteration: the CPU seconds so far, a space, and "
+        "the cost."
+    )
+
+
+def read_answer(files: list[Path], start: np.ndarray, samples: int) -> Answer:
+    """``files`` are the dictionary, the activations, the seconds and perhaps the trace."""
+    dictionary, activations, seconds, *trace = files
+    atoms = _read_factor(dictionary, start.shape)
+    usage = _read_factor(activations, (start.shape[1], samples))
+    if np.array_equal(atoms, start):
+        raise InputError(f"{dictionary} is the start itself. Write the learnt dictionary.")
+    lines = read_trace(trace[0]) if trace else np.empty((0, 2))
+    return Answer(atoms, usage, _read_seconds(seconds), lines)
+
+
 def store_answers(files: list[Path], factors: Output, solver: str, single: bool) -> None:
     """Store a cell's answers as a solver file's would be. The cost is the Euclidean one.
 
@@ -72,18 +115,15 @@ def store_answers(files: list[Path], factors: Output, solver: str, single: bool)
     """
     learnt, costs, taken = [], [], []
     for first in range(0, len(files), 5):
-        data, start, dictionary, activations, seconds = files[first : first + 5]
-        matrix, before = read_matrix(data), read_matrix(start)
+        data, start, *written = files[first : first + 5]
+        matrix = read_matrix(data)
         try:
-            atoms = read_factor(dictionary, before.shape)
-            weights = read_factor(activations, (before.shape[1], matrix.shape[1]))
-            taken.append(read_seconds(seconds))
-            if np.array_equal(atoms, before):
-                raise InputError(f"{dictionary} is the start itself. Write the learnt dictionary.")
+            answer = read_answer(written, read_matrix(start), matrix.shape[1])
         except InputError as error:
             raise InputError(f"The solver {solver} gave a wrong answer: {error}") from error
-        learnt.append(atoms)
-        costs.append([squared_error(matrix, atoms, weights)])
+        learnt.append(answer.dictionary)
+        costs.append([squared_error(matrix, answer.dictionary, answer.activations)])
+        taken.append(answer.seconds)
     chosen = 0 if single else slice(None)
     save_arrays(
         factors,
@@ -91,4 +131,17 @@ def store_answers(files: list[Path], factors: Output, solver: str, single: bool)
         costs=np.array(costs)[chosen],
         seconds=np.array(taken)[chosen],
         solver=solver,
+    )
+
+
+def store_times(factors: list[Path], timings: Output, repeats: int) -> None:
+    """Timings from the times that the program reported; each trace is its last point alone."""
+    cells = [load_arrays(path, "dictionary", "costs", "seconds") for path in factors]
+    save_arrays(
+        timings,
+        seconds=[cell["seconds"][:repeats] for cell in cells],
+        trace_lengths=[1] * len(cells),
+        trace_seconds=[cell["seconds"][0] for cell in cells],
+        trace_cost=[cell["costs"][0, -1] for cell in cells],
+        trace_dictionary=[cell["dictionary"][0] for cell in cells],
     )

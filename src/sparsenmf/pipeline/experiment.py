@@ -29,9 +29,15 @@ class Experiment:
         """The folder of each problem that a solver rule must answer for this cell."""
         raise NotImplementedError
 
-    def problem_data(self, folder: str) -> str:
-        """The data file of the problem in this folder. Problems may share one."""
-        return f"{folder}/data.f32"
+    def problem_inputs(self, cell: Cell, folder: str, part: int) -> dict[str, str]:
+        """A solver rule's inputs beside the start, which lies in ``folder``."""
+        if side := self.run.methods.declared_by(cell.solver).side:
+            raise InputError(f"{cell.solver} needs {side[0]}, which only a contest's data can give.")
+        return {"data": f"{folder}/data.f32"}
+
+    def problem_seed(self, cell: Any, part: int) -> int:
+        """The seed of one problem's start."""
+        return getattr(cell, "seed", part)
 
     def locate(self, wildcards: Mapping[str, str]) -> tuple[Setup, Any]:
         """The setup and the cell that a job's wildcards name."""
@@ -58,6 +64,11 @@ class Reproduction(Experiment):
                     raise InputError(
                         f"{solver} cannot run in {name}.solvers. For scikit-learn there, copy "
                         "examples/sklearn_nmf.py to src/sparsenmf/solvers/."
+                    )
+                if "start" in run.settings["presets"].get(solver, ()):
+                    raise InputError(
+                        f"presets.{solver} has a start, and all of {name}.solvers share the "
+                        "paper's. Keep that preset for the contest."
                     )
             narrowed = run.settings["solvers"] or self.settings["solvers"]
             self.solvers = [name for name in self.settings["solvers"] if name in narrowed]

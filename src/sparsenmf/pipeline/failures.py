@@ -3,13 +3,38 @@
 Such a job gets no stamp, so the next run tries it again.
 """
 
-from collections.abc import Iterable
+import errno
+import os
+import signal
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from sparsenmf.errors import InputError
 from sparsenmf.pipeline.logs import ERROR_MARK, last_line
 
 _LONGEST_CAUSE = 600
+_DISK_FAULTS = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)]
+_PROBE_BYTES, _LAST_LINES = 2**16, 5
+
+
+def disk_fault(outputs: Sequence[str], log: str, status: int) -> str | None:
+    """Why a failed job could not write its result, which is no fault of its solver.
+
+    Another program may fail without a word, and a full disk takes no log, so this tries a write.
+    """
+    folder = Path(outputs[0]).parent
+    ending = last_line(Path(log), _LAST_LINES)
+    fault = next((text for text in _DISK_FAULTS if text in ending), None)
+    if status in (-signal.SIGXFSZ, 128 + signal.SIGXFSZ):
+        fault = os.strerror(errno.EFBIG)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(_PROBE_BYTES))
+    except OSError as error:
+        fault = fault or error.strerror
+    return fault and f"Cannot write to {folder}: {fault}. Put that right, and run it again."
 
 
 def leave_cause(outputs: Iterable[str], log: str, fallback: str) -> None:

@@ -34,7 +34,7 @@ from snakemake.shell import shell
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from sparsenmf.pipeline.console import Console, Failure
-from sparsenmf.pipeline.failures import cause_in, leave_cause
+from sparsenmf.pipeline.failures import cause_in, disk_fault, leave_cause
 from sparsenmf.pipeline.ledger import Ledger, Recipe
 from sparsenmf.pipeline.logs import ERROR_MARK
 from sparsenmf.pipeline.reads import Reads, place_name
@@ -102,6 +102,7 @@ class Gate:
         self._rereads: set[str] = set()  # the outputs of the jobs that forcing `data` checks
         self._vouched: dict[Any, Recipe] = {}
         self._faults: dict[Any, str] = {}
+        self._disk_faults: dict[Any, str] = {}
         if self._module.path_modifier.replace_prefix("results/") != "results/":
             stop(
                 "sparsenmf cannot be a module with a `prefix`. Leave that out, and name its folder "
@@ -142,20 +143,28 @@ class Gate:
         self._solver_files[file.stem] = files
 
     def forgive_failures(self, experiments: Collection[str]) -> None:
-        """A job whose wildcard `paper` is one of these fails without stopping the jobs after it."""
+        """A job whose wildcard `paper` is one of these fails without stopping the jobs after it.
+
+        A result that cannot be written still stops them.
+        """
         original = Executor.acached_or_run
 
         async def forgiving(executor: Any, job: Any, *arguments: Any) -> None:
             if not self._owns(job) or job.wildcards.get("paper") not in experiments:
                 return await original(executor, job, *arguments)
+            status, log = 0, next(iter(job.log), "")
             try:
                 await original(executor, job, *arguments)
                 fault = _unwritten(job)
             except Exception as error:
-                was_killed = not 0 <= getattr(error.__context__, "returncode", 0) <= 128
+                status = getattr(error.__context__, "returncode", 0)
+                was_killed = not 0 <= status <= 128
                 fault = "It crashed or was killed." if was_killed else "It stopped with an error."
+            if fault and (cause := disk_fault(job.output, log, status)):
+                self._disk_faults[job] = cause
+                raise WorkflowError(cause)
             if fault:
-                leave_cause(job.output, next(iter(job.log), ""), fault)
+                leave_cause(job.output, log, fault)
 
         Executor.acached_or_run = forgiving
 
@@ -444,6 +453,8 @@ class Gate:
     def _note_failure(self, job: Any, logs: Iterable[str], cause: str | None = None) -> None:
         if self._owns(job):
             solver = job.wildcards.get("solver", self._defining_solver(job))
+            if job in self._disk_faults:
+                solver, cause = None, self._disk_faults[job]
             failure = Failure(job.rule.name, list(map(Path, logs)), solver, cause)
             self.console.failed[job.jobid] = failure
             if self._is_brief:

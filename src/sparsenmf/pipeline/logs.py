@@ -11,9 +11,9 @@ def usage_line(wall_s: float, cpu_s: float, peak_mb: float) -> str:
     return f"Finished in {wall_s:.2f} s ({cpu_s:.2f} s of CPU), peak memory {peak_mb:.0f} MB."
 
 
-def last_line(log: Path) -> str:
+def last_line(log: Path, count: int = 1) -> str:
     text = log.read_text(encoding="utf-8", errors="replace") if log.is_file() else ""
-    return text.rstrip().rpartition("\n")[2]
+    return "\n".join(text.rstrip().rsplit("\n", count)[-count:])
 
 
 def read_usage(log: Path) -> tuple[float, ...] | None:

@@ -12,6 +12,7 @@ from sparsenmf.solvers import solver_names
 
 # These would share a folder with the workflow's own files.
 _RESERVED = {"pieces", "problems", "timings"}
+_NO_OPTIONS = ("solver", "label", "start")  # keys of a preset
 
 
 class Method(NamedTuple):
@@ -24,6 +25,15 @@ class Method(NamedTuple):
     labelled: bool = False
     is_rule: bool = False
     on_gpu: bool = False  # where its fits run; it is timed on the CPU either way
+
+
+class Declared(NamedTuple):
+    """What a solver's rule says of itself, in its call of ``answer_files``."""
+
+    trace: bool = False
+    sparse: bool = False
+    regularised: bool = False
+    side: tuple[str, ...] = ()
 
 
 def rule_solver_names(folder: Path) -> list[str]:
@@ -47,6 +57,7 @@ class Methods(dict[str, Method]):
 
     def __init__(self, settings: Settings, rules: list[str]) -> None:
         self._settings, self.rules = settings, rules
+        self.declared: dict[str, Declared] = {}  # filled as Snakemake reads the rules
         self.peers = [name for name in peer_names() if name not in rules]
         self.solver_of = {name: name for name in (*solver_names(), *self.peers, *rules)}
         solvers = list(self.solver_of)
@@ -67,6 +78,9 @@ class Methods(dict[str, Method]):
         """The names of the methods that are rules, or else of those that are files."""
         return [name for name, solver in self.solver_of.items() if (solver in self.rules) == rules]
 
+    def declared_by(self, name: str) -> Declared:
+        return self.declared.get(self.solver_of.get(name, name), Declared())
+
     def varied(self, name: str, options: Settings) -> Method:
         """The method with these options over its own."""
         configured = self._settings["options"]
@@ -77,7 +91,7 @@ class Methods(dict[str, Method]):
         self.check_names([name])
         solver, configured = self.solver_of[name], self._settings["options"]
         preset = self._settings["presets"].get(name, {})
-        given = {key: value for key, value in preset.items() if key not in ("solver", "label")}
+        given = {key: value for key, value in preset.items() if key not in _NO_OPTIONS}
         given = configured.get(solver, {}) | given | configured.get(name, {})
         if solver in self.rules:
             options = {key: from_text(value) for key, value in given.items()}

@@ -17,6 +17,7 @@ from sparsenmf.errors import InputError, unknown_name
 Settings = dict[str, Any]
 
 _WORDS = {"true": True, "false": False, "null": None}
+_SCALARS = {"string", "integer", "number"}
 
 
 def _read_yaml(file: Path) -> dict:
@@ -92,14 +93,15 @@ def _typed(value: Any, schema: dict, root: dict, place: str) -> Any:
         value = from_text(value)
     if isinstance(value, float) and not isfinite(value):
         raise InputError(f"The setting {place} is {value}. Give a finite number.")
-    if "array" in kinds and isinstance(value, str | int) and not {"string"} & set(kinds):
+    if "array" in kinds and isinstance(value, str | int) and not _SCALARS & set(kinds):
         value = [item.strip() for item in str(value).split(",") if item.strip()]
     if isinstance(value, list):
         return [_typed(item, schema.get("items", {}), root, place) for item in value]
     if isinstance(value, float) and "integer" in kinds and value.is_integer():
         return int(value)
     # 30 and 30.0 are one setting, and must not count as a change.
-    return float(value) if type(value) is int and "number" in kinds else value
+    is_real = type(value) is int and "number" in kinds and "integer" not in kinds
+    return float(value) if is_real else value
 
 
 def validate(config: Settings, schema: dict) -> Settings:

@@ -1,6 +1,5 @@
 """Call a solver from a job: checked, timed, and with its progress in the log."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from sparsenmf.core.factorization import Factorization, factorize
 from sparsenmf.errors import InputError
+from sparsenmf.pipeline.timer import Stopwatch
 
 # An experiment's solver takes all its steps, however soon its cost settles.
 _counted_fit = partial(factorize, tolerance=0)
@@ -24,9 +24,9 @@ def check_learnt(solver: str, start: np.ndarray, dictionary: np.ndarray) -> None
 
 def timed(data: np.ndarray, rank: int, **arguments: Any) -> tuple[Factorization, float]:
     """A factorization and its CPU seconds, which say nothing of a fit on a GPU."""
-    started = time.process_time()
-    result = _counted_fit(data, rank, **arguments)
-    return result, np.nan if arguments.get("device") == "cuda" else time.process_time() - started
+    with Stopwatch() as watch:
+        result = _counted_fit(data, rank, **arguments)
+    return result, np.nan if arguments.get("device") == "cuda" else watch.seconds
 
 
 def traced(data: np.ndarray, rank: int, measure: Callable[..., Any], **arguments: Any) -> list:
@@ -34,16 +34,14 @@ def traced(data: np.ndarray, rank: int, measure: Callable[..., Any], **arguments
 
     The clock stops while it measures.
     """
-    trace = []
-    started = time.process_time()
+    trace, watch = [], Stopwatch()
 
     def record(_: int, *state: Any) -> None:
-        nonlocal started
-        now = time.process_time()
-        trace.append((now - started, measure(*state)))
-        started += time.process_time() - now
+        with watch.paused():
+            trace.append((watch.seconds, measure(*state)))
 
-    _counted_fit(data, rank, callback=record, **arguments)
+    with watch:
+        _counted_fit(data, rank, callback=record, **arguments)
     return trace
 
 

@@ -1,10 +1,12 @@
 """A table in a paper's own layout, for Markdown, LaTeX and the page."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 import pandas as pd
+
+from sparsenmf.report import latex
+from sparsenmf.report.sheets import Entry, Sheet
 
 Cell = tuple[float, float]  # measured and published; NaN where there is none
 
@@ -47,71 +49,13 @@ def as_markdown(table: Layout) -> str:
     return f"{markdown_text(table.caption)}\n\n{body}"
 
 
-_GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
-tau upsilon phi chi psi omega"""
-_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-_SYMBOLS = {
-    "SCRIPT SMALL L": r"\ell",
-    "MINUS SIGN": "-",
-    "LESS-THAN OR EQUAL TO": r"\le",
-    "GREATER-THAN OR EQUAL TO": r"\ge",
-    "INFINITY": r"\infty",
-}
-_LATEX_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",  # after \\ a bracket or a star would be read as an option
-        "*": "{*}",
-    }
-    | {  # pdfLaTeX has Greek letters in mathematics only
-        unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
-        for name in _GREEK.split()
-    }
-    | {
-        unicodedata.lookup(f"GREEK CAPITAL LETTER {n.replace('mbd', 'md')}"): f"$\\{n}$"
-        for n in _CAPITALS.split()
-    }
-    | {unicodedata.lookup(name): f"${command}$" for name, command in _SYMBOLS.items()}
-    | {chr(ord("\N{SUBSCRIPT ZERO}") + digit): f"$_{digit}$" for digit in range(10)}
-)
-
-
-def latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX_ESCAPES)
-
-
 def as_latex(table: Layout) -> str:
-    r"""A float to ``\input``. It needs no package."""
-    headings = [
-        ["", *(rf"\multicolumn{{2}}{{c}}{{{text}}}" for text in line)]
-        for line in zip(*table.columns, strict=True)
-    ]
-    rows = [
-        [
-            latex_text(name),
-            *(r" & \scriptsize ".join(cell_texts(cell)) for cell in cells),
-        ]
-        for name, cells in table.rows
-    ]
+    """The published figure is each entry's note."""
 
-    def block(lines: list[list[str]]) -> list[str]:
-        return [*(" & ".join(line) + r" \\" for line in lines), r"\hline"]
+    def entry(cell: Cell) -> Entry:
+        measured, published = cell_texts(cell)
+        return Entry(measured, note=published.strip("()"))
 
-    lines = [
-        r"\begin{table*}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}\renewcommand{\arraystretch}{1.25}",
-        rf"\caption{{{latex_text(table.caption)}}}\smallskip",
-        r"\begin{tabular}{l" + r"r@{\,}l" * len(table.columns) + "}",
-        r"\hline",
-        *block(headings),
-        *block(rows),
-        r"\end{tabular}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"
+    columns = ["\n".join(heading) for heading in table.columns]
+    rows = [(solver, list(map(entry, cells))) for solver, cells in table.rows]
+    return latex.as_latex(Sheet("", table.caption, columns, rows, "", widest=len(columns)))

@@ -30,6 +30,10 @@ class Batch:
         with np.load(self.path) as stored:
             return stored[name]
 
+    def marks(self, wanted: range) -> np.ndarray:
+        """A row for each seed. Equal rows mean equal atoms."""
+        return self.array("marks")[[seed in wanted for seed in self.seeds]]
+
     def scores(self, wanted: range) -> dict[int, dict[str, float]]:
         """By seed and metric. A batch may hold more seeds than the contest now has."""
         rows = zip(self.seeds, self.array("values").tolist(), strict=True)

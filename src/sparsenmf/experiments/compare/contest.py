@@ -10,11 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsenmf.experiments.compare.batches import Batch
-from sparsenmf.experiments.compare.pace import COLUMNS, OVERRUN, Trace
-from sparsenmf.report.names import LABELS
+from sparsenmf.experiments.compare.catalog import spelt
+from sparsenmf.experiments.compare.metrics import Metric, find_metric
+from sparsenmf.experiments.compare.pace import COLUMNS, OVERRUN, Trace, any_metric
+from sparsenmf.report.names import LABELS, listed
 
 RAN, CANNOT, FAILED = "ran", "cannot", "failed"
 _IDLE_SHARE = 0.5  # of the budget; a solver that leaves more unused is pointed out
+_PLAIN_LABELS = dict(LABELS)
+_SAME_ATOMS = 1e-6  # what float32 leaves of a difference in rounding
 
 
 class Problem(NamedTuple):
@@ -31,6 +35,7 @@ class Result:
     batches: list[Batch] = field(default_factory=list)
     scores: list[dict[str, float]] = field(default_factory=list)
     traces: list[Trace] = field(default_factory=list)
+    is_one_run: bool = False  # every seed gave the same factors, so they are no replicates
 
     def typical(self, column: int) -> float:
         """The median over the seeds, at their end."""
@@ -46,7 +51,6 @@ class Contest:
         self.problems = [
             Problem(n, rank) for n, its in self.datasets.items() for rank in its["ranks"]
         ]
-        LABELS.update({n: its["label"] for n, its in plan["solvers"].items() if its["label"]})
         self.choices: dict[tuple[Problem, str], dict[str, Any]] = {}
         self._batches: dict[tuple[Problem, str], list[Batch]] = {}
         for file in files:
@@ -57,6 +61,44 @@ class Contest:
                 batch = Batch.read(file)
                 key = Problem(batch.dataset, batch.rank), batch.solver
                 self._batches.setdefault(key, []).append(batch)
+        LABELS.update({solver: self._label(solver) for solver in self.solvers})
+
+    def _label(self, solver: str) -> str:
+        """A tuned solver is marked wherever it shows."""
+        text = self.plan["solvers"][solver]["label"] or _PLAIN_LABELS.get(solver, solver)
+        if any(self.is_tuned_on_truth(problem, solver) for problem in self.problems):
+            return f"{text} (tuned on the truth)"
+        return f"{text} (tuned)" if solver in self.plan["grids"] else text
+
+    def is_tuned_on_truth(self, problem: Problem, solver: str) -> bool:
+        """A planted set has other matrices for tuning, and so another truth."""
+        made = self.choices.get((problem, solver))
+        is_planted = self.datasets[problem.dataset]["is_planted"]
+        return bool(made and made["point"] and find_metric(made["metric"]).needs and not is_planted)
+
+    def tuned_values(self, problem: Problem, solver: str) -> str:
+        made = self.choices.get((problem, solver))
+        if not (made and made["point"]):
+            return ""
+        values = spelt(self.plan["grids"][solver][made["point"]])
+        return f"{values} (on the truth)" if self.is_tuned_on_truth(problem, solver) else values
+
+    def tuned_summary(self, problems: Iterable[Problem], solver: str) -> str:
+        """Such as: weight = 1 on cbcl; weight = 2 on tdt2 and pbmc."""
+        places: dict[str, list[str]] = {}
+        for problem in problems:
+            if values := self.tuned_values(problem, solver):
+                places.setdefault(values, []).append(self.title(problem))
+        if len(places) == 1:
+            return next(iter(places))
+        return "; ".join(f"{values} on {listed(where)}" for values, where in places.items())
+
+    def rank_by(self, problem: Problem) -> Metric:
+        return any_metric(self.datasets[problem.dataset]["rank_by"])
+
+    def problems_of(self, section: str) -> list[Problem]:
+        """Those of a data set or a sweep."""
+        return [p for p in self.problems if p.dataset in self.plan["sections"][section]]
 
     @cached_property
     def results(self) -> dict[Problem, dict[str, Result]]:
@@ -66,24 +108,28 @@ class Contest:
         return {name: one for name, one in self.results[problem].items() if one.status == RAN}
 
     def contenders(self, problem: Problem) -> dict[str, Result]:
-        """Those that kept to the budget or, if none did, all that finished."""
-        finished = self.finished(problem)
-        return {n: one for n, one in finished.items() if not self.overran(problem, one)} or finished
+        """Those that are known to have kept to the budget."""
+        return {n: one for n, one in self.finished(problem).items() if self.kept(problem, one)}
 
     def budget(self, problem: Problem) -> float:
         return self.datasets[problem.dataset]["budget"]
 
     def best_costs(self, problem: Problem) -> np.ndarray:
-        """For each start, the lowest cost at which any contender ended."""
-        ends = [[trace.cost for trace in one.traces] for one in self.contenders(problem).values()]
+        """For each start, the lowest cost at which a contender ended, or else anyone."""
+        results = self.contenders(problem) or self.finished(problem)
+        ends = [[trace.cost for trace in one.traces] for one in results.values()]
         return np.min(ends, axis=0).clip(min=np.finfo(np.float32).tiny)
 
-    def overran(self, problem: Problem, result: Result) -> bool:
-        return result.typical(COLUMNS[self.clock]) > OVERRUN * self.budget(problem)
+    def is_unchecked(self, result: Result) -> bool:
+        return bool(np.isnan(result.typical(COLUMNS[self.clock])))
+
+    def kept(self, problem: Problem, result: Result) -> bool:
+        return result.typical(COLUMNS[self.clock]) <= OVERRUN[self.clock] * self.budget(problem)
 
     def title(self, problem: Problem) -> str:
-        has_others = len(self.datasets[problem.dataset]["ranks"]) > 1
-        return f"{problem.dataset}, rank {problem.rank}" if has_others else problem.dataset
+        about = self.datasets[problem.dataset]
+        name = f"{about['sweep']} at {spelt(about['point'])}" if about["sweep"] else problem.dataset
+        return f"{name}, rank {problem.rank}" if len(about["ranks"]) > 1 else name
 
     def notice(self, datasets: Iterable[str]) -> str:
         """What must be said wherever results from these sets show."""
@@ -99,12 +145,22 @@ class Contest:
         used, budget = result.typical(COLUMNS[self.clock]), self.budget(problem)
         amount = f"{used:.3g} of its {budget:g} {self.clock}"
         remarks = [result.batches[0].note]
-        if self.overran(problem, result):
+        if self.is_unchecked(result):
+            remarks.append(
+                "It writes no trace, so its iterations cannot be checked against the budget. It "
+                "can win nothing and ranks last."
+            )
+        elif not self.kept(problem, result):
             remarks.append(f"It took {amount}, so it can win nothing and ranks last.")
         elif used < _IDLE_SHARE * budget:
             remarks.append(f"It stopped after {amount}.")
         if not all(trace.is_whole for trace in result.traces):
             remarks.append("With no trace, it has no curve and no time to come near the best.")
+        if result.is_one_run:
+            remarks.append(
+                "Every seed gave the same atoms, so it has no interval or p value, and its wins "
+                "and losses go by the margin alone."
+            )
         return " ".join(filter(None, remarks))
 
     def _result(self, problem: Problem, solver: str) -> Result:
@@ -122,4 +178,8 @@ class Contest:
         ]
         points = np.vstack([batch.array("trace") for batch in batches])
         traces = [Trace(points[points[:, 0] == seed, 1:]) for seed in seeds]
-        return Result(RAN, "", batches, scores, traces)
+        marks = np.vstack([batch.marks(seeds) for batch in batches])
+        is_same = np.allclose(marks, marks[0], 0, _SAME_ATOMS)
+        if self.clock == "seconds":  # the budget may have cut equal runs at different points
+            is_same |= all(trace.retraces(traces[0]) for trace in traces)
+        return Result(RAN, "", batches, scores, traces, is_same and len(seeds) > 1)

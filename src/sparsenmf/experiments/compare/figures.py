@@ -27,6 +27,7 @@ COST_NAMES = {
 _CLOCK_NAMES = {"seconds": "CPU seconds", "iterations": "Iterations"}
 _FLOOR = 1e-5  # of the excess; below it, float32 factors differ by their rounding
 _MOST_ANNOTATED = 12  # columns of a grid
+_LEGEND_LETTERS = 120  # across a figure
 
 
 def panels(title: str, count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]:
@@ -39,7 +40,8 @@ def panels(title: str, count: int, columns: int, height: float) -> tuple[Figure,
 
 def add_legend(figure: Figure, solvers: Sequence[str], **line: str) -> None:
     if solvers:
-        columns = ceil(len(solvers) / ceil(len(solvers) / 5))
+        most = min(max(_LEGEND_LETTERS // (5 + max(map(len, map(label, solvers)))), 1), 5)
+        columns = ceil(len(solvers) / ceil(len(solvers) / most))
         solver_legend(figure, list(solvers), "outside lower center", columns, **line)
 
 
@@ -48,7 +50,7 @@ def say_empty(axes: Axes, text: str = "No solver finished.") -> None:
     axes.set_axis_off()
 
 
-def _line(contest: Contest, solver: str) -> dict:
+def line_of(contest: Contest, solver: str) -> dict:
     """Candidates lie on top, and markers are staggered so that equal curves all show."""
     is_candidate = solver in contest.plan["candidates"]
     stagger = 0.2 * contest.solvers.index(solver) / len(contest.solvers)
@@ -82,7 +84,7 @@ def _draw_costs(axes: Axes, contest: Contest, problem: Problem) -> None:
         amounts = np.geomspace(first, max(first, result.typical(column)), 200)
         costs = np.array([trace.cost_at(amounts, contest.clock) for trace in traces])
         low, middle, high = np.percentile((costs / best - 1).clip(min=_FLOOR), [25, 50, 75], axis=0)
-        line = _line(contest, solver)
+        line = line_of(contest, solver)
         if amounts[-1] <= first:  # a rule gave only its end
             line["markevery"] = [0]
         axes.plot(amounts, middle, **line)
@@ -122,7 +124,7 @@ def profile(contest: Contest) -> Figure:
     for axes, (percent, ratios) in zip(grid, found.items(), strict=True):
         for solver, own in ratios.items():
             shares = 100 * (own[:, None] <= factors).mean(axis=0)
-            axes.plot(factors, shares, **_line(contest, solver), clip_on=False)
+            axes.plot(factors, shares, **line_of(contest, solver), clip_on=False)
         axes.set(
             xlim=factors[[0, -1]], ylim=(0, 103), title=f"To within {percent}% of the lowest cost"
         )
@@ -164,7 +166,7 @@ def tuning_grid(contest: Contest, solver: str) -> Figure:
         axes.set_xticks(range(len(across)), across, rotation=rotation)
         axes.set_yticks(range(len(down)) if others else [], down if others else [])
         axes.set(xlabel=first, ylabel=textwrap.fill(", ".join(others), 18))
-        axes.set_title(f"{contest.title(problem)}: {metric.label}")
+        axes.set_title(textwrap.fill(f"{contest.title(problem)}: {metric.label}", 100 // columns))
     return figure
 
 

@@ -20,6 +20,8 @@ class Fit:
     data: Dataset
     dictionary: np.ndarray
     activations: np.ndarray
+    # The data at the held-out cells, and what a fit that never saw them predicts there.
+    held_out: tuple[np.ndarray, np.ndarray] | None = None
 
     @classmethod
     def of(cls, data: Dataset, dictionary: np.ndarray, activations: np.ndarray) -> "Fit":

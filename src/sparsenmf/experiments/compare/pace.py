@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsenmf.experiments.compare.metrics import Metric
+from sparsenmf.errors import unknown_name
+from sparsenmf.experiments.compare.metrics import Metric, find_metric, metric_names
 
 ITERATIONS, SECONDS, COST = range(3)
 COLUMNS = {"iterations": ITERATIONS, "seconds": SECONDS}
 NEAR = {"1": 0.01, "0.1": 0.001}  # shares above the best cost, by their percentages
 # How much the pace of one core may differ between two jobs. No outcome rests on less.
 JITTER = 0.5
-OVERRUN = 1.25  # times the budget
+OVERRUN = {"seconds": 1.25, "iterations": 1.0}  # times the budget
 
 
 def _clock_metric(name: str, label: str, about: str, margin: float = 0.0) -> Metric:
@@ -51,6 +52,13 @@ class Trace:
         iteration = np.ceil(np.interp(cost, costs[around], iterations[around]))
         return float(np.interp(iteration, iterations, self.points[:, COLUMNS[clock]]))
 
+    def retraces(self, other: "Trace") -> bool:
+        """Whether they agree exactly as far as both go, as two runs with no randomness do."""
+        iterations = self.points[:, ITERATIONS], other.points[:, ITERATIONS]
+        _, ours, theirs = np.intersect1d(*iterations, return_indices=True)
+        is_same = np.array_equal(self.points[ours, COST], other.points[theirs, COST])
+        return self.is_whole and other.is_whole and is_same
+
     def late_gain(self) -> float:
         """The share by which the cost would be higher on a core that is slower by JITTER."""
         earlier = self.cost_at(self.points[-1, SECONDS] / (1 + JITTER), "seconds")
@@ -75,3 +83,11 @@ CLOCK_METRICS = [
     _clock_metric("peak_mb", "Peak MB", "The most memory that it allocated at once."),
 ]
 UNREPEATABLE = [m.name for m in CLOCK_METRICS if not m.name.startswith("iterations")]
+
+
+def any_metric(name: str) -> Metric:
+    """A metric's file, or one of the clock's."""
+    timed = {metric.name: metric for metric in CLOCK_METRICS}
+    if name not in (known := [*metric_names(), *timed]):
+        raise unknown_name("metric", name, known)
+    return timed.get(name) or find_metric(name)

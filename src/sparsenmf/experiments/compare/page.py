@@ -6,10 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from sparsenmf.experiments.compare.catalog import spelt
 from sparsenmf.experiments.compare.contest import RAN, Contest, Problem
 from sparsenmf.experiments.compare.pace import JITTER
 from sparsenmf.experiments.compare.sheets import Sheets
-from sparsenmf.experiments.compare.tables import all_metrics, deciding, spelt
+from sparsenmf.experiments.compare.standings import FEWEST_SETS
+from sparsenmf.experiments.compare.tables import all_metrics, deciding
+from sparsenmf.experiments.compare.verdict import verdicts
 from sparsenmf.report.contrasts import answer
 from sparsenmf.report.names import label
 from sparsenmf.report.templating import environment_for, rows_of
@@ -43,6 +46,7 @@ def render(
         measure=[metrics[name].label for name in pairs["metric"]],
     )
     measured = {*tables["leaderboard"]["metric"], *tables["timings"]["metric"]}
+    sheets = Sheets(contest, tables)
     environment = environment_for(template, [Path(__file__).with_name("templates")])
     environment.filters |= {"label": label, "spelt": spelt}
     return environment.get_template(template).render(
@@ -50,7 +54,10 @@ def render(
         plan=contest.plan,
         record=record,
         figures=pictures,
-        sheets=Sheets(contest, tables),
+        sheets=sheets,
+        verdicts=verdicts(contest, tables, sheets),
+        over_sets=rows_of(tables["over_sets"]),
+        fewest_sets=FEWEST_SETS,
         ranking=rows_of(tables["ranking"]),
         answer=lambda solver: answer(pairs, solver),
         remarks=_remarks(contest),

@@ -1,28 +1,28 @@
-"""Who meets whom on what. Only `check` opens a file, and only the contest's summaries call it."""
+"""Who meets whom on what. No file is opened until a job of the contest is planned."""
 
 import re
 from itertools import product
-from math import prod
 from pathlib import Path
 
 from sparsenmf.errors import InputError
-from sparsenmf.experiments.compare.catalog import Form, entries
+from sparsenmf.experiments.compare.catalog import Form, entries, sections
 from sparsenmf.experiments.compare.cells import CELL, FIRST_TUNING_SEED, PLAIN, TUNED, Cell
 from sparsenmf.experiments.compare.checks import check_grid, checked_form
+from sparsenmf.experiments.compare.competitors import Competitor
+from sparsenmf.experiments.compare.dataset import SIDE
 from sparsenmf.experiments.compare.grids import points_of
-from sparsenmf.experiments.compare.metrics import cost_metric, find_metric, metric_names
+from sparsenmf.experiments.compare.metrics import HELD_OUT, cost_metric, find_metric, metric_names
+from sparsenmf.experiments.compare.pace import any_metric
 from sparsenmf.pipeline.experiment import Experiment
-from sparsenmf.pipeline.peers import find_solver_or_peer
 from sparsenmf.pipeline.run import DOWNLOADS, Run
 from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Setup
 from sparsenmf.pipeline.stamps import DataPath
 
-_TABLES = ("leaderboard", "pairs", "ranking", "runs", "timings", "status", "tuning")
+_TABLES = ("leaderboard", "pairs", "ranking", "runs", "timings", "status", "tuning", "sweeps", "over_sets")
 _FORMATS = ("png", "pdf")
-_COUNTS = ("iterations", "outer")  # the options that say when a solver stops
-_ENDLESS = 1_000_000
-_MOST_RULE_CELLS = 10**8  # a rule gets its data as a dense file
+# What a regularised solver is for, by the first of these truths that a data set has.
+_TASKS = {"true_atoms": "angle", "labels": "nmi"}
 _NAMES_BESIDE = re.compile(r"(features|genes|barcodes)\.(tsv|txt)(\.gz)?$", re.IGNORECASE)
 
 
@@ -43,26 +43,32 @@ class Plan(Experiment):
         self.solvers = [solver for solver in self._listed if not narrowed or solver in narrowed]
         self.candidates = [solver for solver in section["candidates"] if solver in self.solvers]
         self.datasets = entries(section["datasets"], section["budget"]["seconds"])
+        self.sections = sections(self.datasets)
+        self.competitors = {name: Competitor(name, run, section) for name in run.methods.solver_of}
         self.tuned = [solver for solver in self.solvers if solver in section["tune"]]
         self.table_files = [f"{self.summaries}/{name}.tsv" for name in _TABLES] + [
             f"{self.summaries}/latex/{name}.tex"
             for name in (
                 *("leaderboard", "ranking"),
-                *(f"set_{name}" for name in self.datasets),
+                *(f"set_{name}" for name in self.sections),
                 *(f"pairs_{name}" for name in self.candidates),
             )
         ]
-        figures = [f"{kind}_{name}" for kind in ("cost", "atoms") for name in self.datasets]
-        figures += ["profile", *(f"tune_{solver}" for solver in self.tuned)]
+        figures = [
+            f"{kind}_{name}"
+            for name in self.sections
+            for kind in (("cost", "atoms") if name in self.datasets else ("sweep",))
+        ]
+        figures += ["ranks", "profile", *(f"tune_{solver}" for solver in self.tuned)]
         self.figure_files = [
             f"{self.summaries}/figures/{n}.{end}" for n in figures for end in _FORMATS
         ]
-        self.forms: dict[str, Form] = {}
-        self._broken: dict[str, str] = {}  # why a solver's file does not load
+        self._forms: dict[str, Form] = {}
+        self._is_checked = False
 
     def check(self) -> None:
         """Name any fault in the settings or a user's files."""
-        if self.forms:
+        if self._is_checked:
             return
         section = self.settings
         for name in self.run.settings["solvers"] or []:
@@ -74,25 +80,43 @@ class Plan(Experiment):
             raise InputError("compare.solvers is empty. List the solvers to compare.")
         if all(section["budget"].values()):
             raise InputError("compare.budget has both seconds and iterations. Keep one.")
-        for metric in [*metric_names(), *section["metrics"], self.tune_by]:
-            find_metric(metric)
         if idle := [solver for solver in section["tune"] if solver not in self._listed]:
             raise InputError(f"compare.tune has a grid for {idle[0]}. Add it to compare.solvers.")
         for name in self.solvers:
-            try:
-                if not self.is_rule(name):
-                    find_solver_or_peer(self.run.methods.solver_of[name])
-            except InputError as error:
-                self._broken[name] = str(error)
-            else:
+            if not self.competitors[name].fault:
                 check_grid(self.run, name, section["tune"].get(name, {}))
-        self.forms = {
-            name: checked_form(its, section["cost"]) for name, its in self.datasets.items()
-        }
+        self._check_metrics({truth for name in self.datasets for truth in self.form(name).truths})
+        self._is_checked = True
 
-    @property
-    def tune_by(self) -> str:
-        return self.settings["tune_by"] or cost_metric(self.settings["cost"])
+    def _check_metrics(self, truths: set[str]) -> None:
+        section = self.settings
+        for name in filter(None, [*metric_names(), *section["metrics"], section["tune_by"]]):
+            find_metric(name)
+        if not (name := section["rank_by"]):
+            return
+        if (needs := any_metric(name).needs) and needs not in truths:
+            raise InputError(
+                f"compare.rank_by is {name}, which needs {needs.replace('_', ' ')}, and no data "
+                "set has them. Add one that does, such as {generate: {rank: 5}} for true factors."
+            )
+        if name.startswith("iterations_to") and not section["budget"]["iterations"]:
+            raise InputError(f"compare.rank_by is {name}. Give a budget in iterations.")
+
+    def form(self, dataset: str) -> Form:
+        if dataset not in self._forms:
+            self._forms[dataset] = checked_form(self.datasets[dataset], self.settings["cost"])
+        return self._forms[dataset]
+
+    def rank_by(self, dataset: str) -> str:
+        """A regularised candidate gives up some of the cost on purpose, so its task decides."""
+        section = self.settings
+        if section["rank_by"]:
+            return section["rank_by"]
+        if any(self.competitors[name].is_regularised for name in section["candidates"]):
+            for truth, metric in _TASKS.items():
+                if truth in self.form(dataset).truths:
+                    return metric
+        return cost_metric(section["cost"])
 
     @property
     def problems_met(self) -> list[tuple[str, int]]:
@@ -100,11 +124,8 @@ class Plan(Experiment):
         return [
             (name, rank)
             for name, entry in self.datasets.items()
-            for rank in entry.ranks or [self.forms[name].rank]
+            for rank in entry.ranks or [self.form(name).rank]
         ]
-
-    def is_rule(self, solver: str) -> bool:
-        return self.run.methods.solver_of[solver] in self.run.methods.rules
 
     def budget(self, dataset: str) -> Settings:
         if iterations := self.settings["budget"]["iterations"]:
@@ -115,18 +136,7 @@ class Plan(Experiment):
         return points_of(self.settings["tune"].get(solver, {}))
 
     def options(self, solver: str, dataset: str, values: Settings) -> Settings:
-        """The budget says when to stop. Only a preset or a grid can ask for fewer iterations."""
-        method, budget = self.run.methods.varied(solver, values), self.budget(dataset)
-        options, most = dict(method.options), budget.get("iterations", _ENDLESS)
-        asked = {*self.run.settings["presets"].get(solver, ()), *values}
-        if method.is_rule:
-            options |= {"cost": self.settings["cost"]} | budget | values
-            if "iterations" in budget and "iterations" in asked:
-                options["iterations"] = min(method.options["iterations"], most)
-            return options
-        for count in (count for count in _COUNTS if count in options):
-            options[count] = min(options[count], most) if count in asked else most
-        return options
+        return self.competitors[solver].options(self.budget(dataset), values)
 
     def parse_cell(self, solver: str, text: str) -> Cell:
         dataset, rank, point, first, last = re.findall(CELL, text)[0]
@@ -134,31 +144,26 @@ class Plan(Experiment):
         return Cell(solver, dataset, int(rank), point, range(int(first), int(last) + 1), options)
 
     def problems(self, setup: Setup, cell: Cell) -> list[str]:  # type: ignore[override]
-        return [f"{self.out}/problems/{cell.dataset}/rank-{cell.rank}/seed-{n}" for n in cell.seeds]
+        start = self.competitors[cell.solver].start
+        folder = f"{self.out}/problems/{cell.dataset}/rank-{cell.rank}/{start}"
+        return [f"{folder}/seed-{seed}" for seed in cell.seeds]
 
-    def problem_data(self, folder: str) -> str:
-        return f"{Path(folder).parents[1]}/data.f32"
+    def problem_inputs(self, cell: Cell, folder: str, part: int) -> dict[str, str]:  # type: ignore[override]
+        rule, form = self.competitors[cell.solver], self.form(cell.dataset)
+
+        def file(stem: str, is_sparse: bool) -> str:
+            suffix = "csc" if is_sparse and rule.takes_sparse_files else "f32"
+            return f"{self.out}/problems/{cell.dataset}/{stem}.{suffix}"
+
+        is_planted = "recipe" in self.datasets[cell.dataset].reading
+        data = file(f"data-{cell.seeds[part]}" if is_planted else "data", form.is_sparse)
+        return {"data": data} | {name: file(SIDE + name, form.side[name]) for name in rule.side}
+
+    def problem_seed(self, cell: Cell, part: int) -> int:
+        return cell.seeds[part]
 
     def obstacle(self, solver: str, dataset: str) -> tuple[str, str] | None:
-        """The status and the reason, if the solver gets no job on this data set."""
-        if solver in self._broken:
-            return "failed", self._broken[solver]
-        method, form = self.run.methods[solver], self.forms[dataset]
-        reason = None
-        if method.is_rule:
-            if form.is_sparse and prod(form.shape) > _MOST_RULE_CELLS:
-                reason = (
-                    f"A rule gets its data dense, up to {_MOST_RULE_CELLS:,} cells, and this "
-                    f"sparse matrix has {prod(form.shape):,}."
-                )
-        elif method.labelled:
-            reason = "Its atoms are piano keys."
-        else:
-            found = find_solver_or_peer(method.solver)
-            reason = found.refusal(form.shape, method.options, sparse=form.is_sparse)
-            if form.has_zeros and found.cost_under(method.options) == "itakura_saito":
-                reason = "The data has zeros, whose Itakura-Saito cost is infinite."
-        return ("cannot", reason) if reason else None
+        return self.competitors[solver].obstacle(self.form(dataset))
 
     def _scores(
         self, solver: str, dataset: str, rank: int, points: list[str], seeds: range
@@ -179,24 +184,33 @@ class Plan(Experiment):
         return [self.choice(cell.solver, cell.dataset, cell.rank)] if cell.point == TUNED else []
 
     def choosing(self, solver: str, dataset: str) -> Settings:
-        """The settings of the job that chooses. A set without `tune_by` goes by the cost."""
-        grid = self.grid(solver)
+        """The settings of the job that chooses. A set that lacks the metric goes by the cost."""
+        grid, metric = self.grid(solver), self.settings["tune_by"] or self.rank_by(dataset)
+        metrics = [metric, cost_metric(self.settings["cost"])]
         return {
             "options": {point: self.options(solver, dataset, grid[point]) for point in grid},
-            "metrics": [self.tune_by, cost_metric(self.settings["cost"])],
+            "metrics": [name for name in metrics if name in metric_names()],  # and none of time
             "seeds": self.settings["tune_seeds"],
             "budget": self.budget(dataset),
         }
 
-    def race(self, cell: Cell) -> Settings:
-        """The settings of a cell's job, beside its solver and options."""
+    def task(self, cell: Cell) -> Settings:
+        """The settings of the job that stores a rule's answers."""
+        its = self.competitors[cell.solver]
         task = {"rank": cell.rank, "seeds": list(cell.seeds), "cost": self.settings["cost"]}
-        return task | {"budget": self.budget(cell.dataset)}
+        return task | {"start": its.start, "pays_for_start": its.pays_for_start}
+
+    def race(self, cell: Cell) -> Settings:
+        """The settings of a solver file's job, beside its solver and options."""
+        section = self.settings
+        is_asked = HELD_OUT in (*section["metrics"], section["rank_by"], section["tune_by"])
+        share = section["held_out"] * (is_asked and self.competitors[cell.solver].takes_weights)
+        return self.task(cell) | {"budget": self.budget(cell.dataset), "held_out": share}
 
     def minutes(self, cell: Cell) -> int:
         """For a cluster. Scoring on the way takes about as long as solving."""
         seconds = self.budget(cell.dataset).get("seconds", 60)
-        return 10 + round(4 * seconds * (len(cell.seeds) + 1) / 60)
+        return 10 + round(5 * seconds * (len(cell.seeds) + 1) / 60)
 
     def results(self) -> list[str]:
         """The scores behind the tables, and each choice from a grid."""
@@ -209,7 +223,7 @@ class Plan(Experiment):
             if solver in self.tuned:
                 files.append(self.choice(solver, dataset, rank))
                 # A rule's options are fixed before any job runs, so it takes every point.
-                points = list(self.grid(solver)) if self.is_rule(solver) else [TUNED]
+                points = list(self.grid(solver)) if self.competitors[solver].is_rule else [TUNED]
             files += self._scores(solver, dataset, rank, points, seeds)
         return files
 
@@ -229,17 +243,17 @@ class Plan(Experiment):
 
     def downloads(self, dataset: str) -> list[str]:
         entry = self.datasets[dataset]
-        return sorted(set(entry.files.values())) if entry.form else []
+        return sorted({path for key, path in entry.files.items() if key not in entry.own_files})
 
     def own_files(self) -> list[DataPath]:
-        own = (entry for entry in self.datasets.values() if not entry.form)
-        return [DataPath(path) for entry in own for path in entry.files.values()]
+        entries = self.datasets.values()
+        return [DataPath(path) for entry in entries for path in entry.own_files.values()]
 
     def checksums(self) -> dict[str, str | None]:
         """For run.json. Those of `own_files` are not known yet."""
         known = {f"{DOWNLOADS}/{name}": row.sha256 for name, row in self.run.manifest.items()}
         return {
-            f"{name}.{key}": known[path] if entry.form else None
+            f"{name}.{key}": None if key in entry.own_files else known[path]
             for name, entry in self.datasets.items()
             for key, path in entry.files.items()
         }
@@ -251,32 +265,23 @@ class Plan(Experiment):
         return {
             "run": self.run.settings["run"],
             "candidates": self.candidates,
-            "solvers": {name: self._about_solver(name) for name in self.solvers},
+            "solvers": {name: self.competitors[name].about() for name in self.solvers},
             "datasets": {name: self._about_dataset(name) for name in self.datasets},
+            "sections": self.sections,
             "grids": {name: self.grid(name) for name in self.tuned},
             "clock": "iterations" if section["budget"]["iterations"] else "seconds",
             **{key: section[key] for key in ("seeds", "tune_seeds", "cost", "metrics", "alone")},
+            **{key: section[key] for key in ("start", "rank_by", "held_out")},
         }
-
-    def _about_solver(self, name: str) -> Settings:
-        preset = self.run.settings["presets"].get(name)
-        about = {"label": preset and preset.get("label", name), "summary": "", "options": {}}
-        if name in self._broken:
-            return about | {"cost": ""}
-        method, grid = self.run.methods[name], self.settings["tune"].get(name, ())
-        cost = (
-            "" if method.is_rule else find_solver_or_peer(method.solver).cost_under(method.options)
-        )
-        idle = {*grid, *(count for count in _COUNTS if count not in (preset or ()))}
-        options = {key: value for key, value in method.options.items() if key not in idle}
-        named = cost if isinstance(cost, str) else f"beta {cost:g}"
-        return about | {"summary": method.summary, "options": options, "cost": named}
 
     def _about_dataset(self, name: str) -> Settings:
         entry, obstacles = self.datasets[name], {s: self.obstacle(s, name) for s in self.solvers}
         return {
             **{key: getattr(entry, key) for key in ("about", "kind", "credit", "is_demo")},
-            "shape": self.forms[name].shape,
+            **{key: getattr(entry, key) for key in ("shaped", "source", "sweep", "point")},
+            "is_planted": "recipe" in entry.reading,
+            "rank_by": self.rank_by(name),
+            "shape": self.form(name).shape,
             "ranks": [rank for dataset, rank in self.problems_met if dataset == name],
             "budget": next(iter(self.budget(name).values())),
             "obstacles": {solver: found for solver, found in obstacles.items() if found},

@@ -1,13 +1,12 @@
 """Run one solver from one start until its budget is spent. Only the solver is on the clock."""
 
-import resource
 import sys
-import time
 import tracemalloc
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
 from math import inf
@@ -19,8 +18,9 @@ from sparsenmf.core.fitting import fit
 from sparsenmf.core.plan import Plan, Stop
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
-from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
+from sparsenmf.experiments.compare.posing import start_of
+from sparsenmf.pipeline.timer import Stopwatch
 from sparsenmf.solvers import Solver
 
 _SPACING = 1.15  # from one iteration whose cost is taken to the next
@@ -36,12 +36,7 @@ class Finish(NamedTuple):
     dictionary: np.ndarray
     activations: np.ndarray
     trace: list[tuple[int, float, float]]  # iteration, CPU seconds, cost; the last is the end
-
-
-def cpu_seconds() -> float:
-    """With those of any program that the solver has run."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    start: np.ndarray  # the dictionary
 
 
 class _Clock:
@@ -49,21 +44,20 @@ class _Clock:
 
     def __init__(self, solve: Callable, budget: Budget) -> None:
         self._solve, self._budget = solve, budget
-        self.iterations, self.seconds = 0, 0.0
+        self.watch = Stopwatch()
+        self.iterations, self.seconds = 0, 0.0  # at the last iteration that counts
 
     def solve(self, data: Any, *factors: Any, **options: Any) -> Any:
-        started = cpu_seconds()
-        steps = self._solve(data, *factors, **options)
-        self.seconds = cpu_seconds() - started
+        with self.watch:
+            steps = self._solve(data, *factors, **options)
         return self._paced(steps, factors[:2]) if isinstance(steps, Iterator) else steps
 
     def _paced(self, steps: Iterator, factors: tuple[np.ndarray, ...]) -> Iterator[float]:
         kept, ended = [factor.copy(order="K") for factor in factors], object()
         while True:
-            started = cpu_seconds()
-            is_done = next(steps, ended) is ended
-            seconds = self.seconds + cpu_seconds() - started
-            iterations = self.iterations + (not is_done)
+            with self.watch:
+                is_done = next(steps, ended) is ended
+            iterations, seconds = self.iterations + (not is_done), self.watch.seconds
             is_over = seconds > self._budget.seconds or iterations > self._budget.iterations
             if is_over and self.iterations:  # the first iteration counts, however long it takes
                 for factor, before in zip(factors, kept, strict=True):
@@ -87,6 +81,8 @@ class Entrant:
     rank: int
     method: Solver
     options: dict[str, Any]
+    start: str = "random"
+    pays_for_start: bool = False  # a start that all share is off the clock
 
     def race(self, seed: int, budget: Budget, cost: Callable[..., float]) -> Finish:
         """A run in which numba compiled or loaded a kernel is made again."""
@@ -131,9 +127,10 @@ class Entrant:
 
         timed = replace(self.method, solve=clock.solve)
         # Given by name, the start would be adapted to a solver's penalties, off the clock.
-        atoms, activations = random_start(self.problem.data, self.rank, seed)
+        with clock.watch if self.pays_for_start else nullcontext():
+            atoms, activations = start_of(self.problem.data, self.rank, self.start, seed)
         start = atoms, activations * np.float32(self.problem.unit)
-        request = Request(timed.name, start=start, threads=1, callback=record)
+        request = Request(timed.name, start=start, seed=seed, threads=1, callback=record)
         fresh = replace(self.problem)  # with no transposed copy that an earlier run paid for
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a poor fit
             end = fit(fresh, self.rank, request, Plan(timed, self.options, Stop(None)))
@@ -141,4 +138,4 @@ class Entrant:
             raise InputError(f"solve in {self.method.path.name} must yield after each iteration.")
         last = clock.iterations, clock.seconds, cost(end.dictionary, end.activations)
         earlier = [point for point in trace if point[0] < clock.iterations]
-        return Finish(end.dictionary, end.activations, [*earlier, last])
+        return Finish(end.dictionary, end.activations, [*earlier, last], atoms)

@@ -13,7 +13,7 @@ def tabulate(results: list[Path], files: list[Output], plan: dict[str, Any]) -> 
     from sparsenmf.experiments.compare.sheets import Sheets
     from sparsenmf.experiments.compare.tables import all_tables
     from sparsenmf.files import write_tsv
-    from sparsenmf.report.sheets import as_latex
+    from sparsenmf.report.latex import as_latex
     from sparsenmf.report.tables import significant
 
     contest = Contest(plan, results)
@@ -21,8 +21,7 @@ def tabulate(results: list[Path], files: list[Output], plan: dict[str, Any]) -> 
     sheets = Sheets(contest, tables)
     floats = {"leaderboard": sheets.leaderboard(), "ranking": [sheets.ranking()]}
     floats |= {f"pairs_{name}": sheets.pairs(name) for name in plan["candidates"]}
-    for problem in contest.problems:
-        floats.setdefault(f"set_{problem.dataset}", []).append(sheets.of_problem(problem))
+    floats |= {f"set_{name}": sheets.of_section(name) for name in plan["sections"]}
     for path in files:
         if path.suffix == ".tsv":
             write_tsv(tables[path.stem], path)
@@ -31,18 +30,25 @@ def tabulate(results: list[Path], files: list[Output], plan: dict[str, Any]) -> 
 
 
 def draw(
-    results: list[Path], datasets: list[Path], files: list[Output], plan: dict[str, Any]
+    results: list[Path],
+    datasets: list[Path],
+    tables: list[Path],
+    files: list[Output],
+    plan: dict[str, Any],
 ) -> None:
     """Draw the pictures that ``files`` name, each as PNG and PDF."""
     import matplotlib.style
 
-    from sparsenmf.experiments.compare import figures
+    from sparsenmf.experiments.compare import figures, rank_figures, sweep_figures
     from sparsenmf.experiments.compare.atom_figures import atoms_of
     from sparsenmf.report import looks, style
+    from sparsenmf.report.tables import read_tables
 
-    contest = Contest(plan, results)
+    contest, found = Contest(plan, results), read_tables(tables)
     stored = dict(zip(contest.datasets, datasets, strict=True))
     drawings = {
+        "ranks": lambda _: rank_figures.standing(contest, found),
+        "sweep": lambda name: sweep_figures.sweep(contest, name, found["leaderboard"]),
         "profile": lambda _: figures.profile(contest),
         "cost": lambda name: figures.cost_against_time(contest, name),
         "atoms": lambda name: atoms_of(contest, name, stored[name]),
@@ -53,7 +59,8 @@ def draw(
         for png in (path for path in files if path.suffix == ".png"):
             print(f"drawing {png.stem}")
             kind, _, name = png.stem.partition("_")
-            notice = contest.notice([name] if kind in ("cost", "atoms") else contest.datasets)
+            is_of_one = kind in ("cost", "atoms", "sweep")
+            notice = contest.notice(plan["sections"][name] if is_of_one else contest.datasets)
             style.save(drawings[kind](name), notice, png, png.with_suffix(".pdf"))
 
 

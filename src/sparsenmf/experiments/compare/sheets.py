@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from math import floor, log10
 from typing import Any
 
 import pandas as pd
 
+from sparsenmf.experiments.compare.catalog import spelt
 from sparsenmf.experiments.compare.contest import CANNOT, FAILED, Contest, Problem
 from sparsenmf.experiments.compare.metrics import Metric
 from sparsenmf.experiments.compare.tables import all_metrics, deciding
 from sparsenmf.report.contrasts import LOSS, WIN
-from sparsenmf.report.names import counted, label
+from sparsenmf.report.names import counted, label, listed
 from sparsenmf.report.sheets import Entry, Sheet
 from sparsenmf.report.templating import brief, number, p_value, rows_of
 
 _MISSING = {CANNOT: "n/a", FAILED: "failed"}
-_OVER = "*"
+_OVER, _UNCHECKED = "*", "?"
 _DASH = "\N{EN DASH}"
 _READING = "Mean and half-width of its 95% interval over {}, which all solvers share."
 _UNRANKED = ("iterations", "seconds")  # they say how the budget was spent
@@ -27,8 +29,7 @@ class Sheets:
     def __init__(self, contest: Contest, tables: Mapping[str, pd.DataFrame]) -> None:
         self._contest, self._tables = contest, tables
         self._metrics = all_metrics(contest)
-        self._cost = next(iter(self._metrics.values()))
-        self._starts = counted(contest.plan["seeds"], "start")
+        self._starts = counted(contest.plan["seeds"], "seed")
         self._solvers = list(tables["ranking"]["solver"])
         self._cells: dict[tuple[Problem, str], dict[str, Any]] = {}
         for row in (*rows_of(tables["leaderboard"]), *rows_of(tables["timings"])):
@@ -36,16 +37,61 @@ class Sheets:
             self._cells.setdefault(key, {})[row["solver"]] = row
 
     def leaderboard(self) -> list[Sheet]:
-        """The cost on every problem."""
-        subject = f"{self._cost.label} at the end of an equal budget of {self._budget_kind}."
+        """The metric that ranks, on every problem."""
+        subject = f"{self.ranked_by} at the end of an equal budget of {self._budget_kind}."
         return [
             self._sheet(
                 f"leaderboard{suffix}",
                 f"{subject} The number of atoms is in brackets.",
-                {f"{p.dataset} ({p.rank})": (p, self._cost) for p in problems},
+                {self._heading(p): (p, self._contest.rank_by(p)) for p in problems},
             )
-            for suffix, problems in self._floats()
+            for suffix, problems in self._floats(self._ranked)
         ]
+
+    @cached_property
+    def _ranked(self) -> list[Problem]:
+        """Without the problems that lack the metric."""
+        contest = self._contest
+        found = [p for p in contest.problems if (p, contest.rank_by(p).name) in self._cells]
+        return found or contest.problems
+
+    @cached_property
+    def rankers(self) -> list[Metric]:
+        return list({metric.name: metric for metric in map(self._contest.rank_by, self._ranked)}.values())
+
+    @property
+    def ranked_by(self) -> str:
+        return " or ".join(metric.label for metric in self.rankers)
+
+    def _heading(self, problem: Problem, has_metric: bool = True) -> str:
+        about = self._contest.datasets[problem.dataset]
+        lines = [f"{about['sweep'] or problem.dataset} ({problem.rank})"]
+        lines += [spelt({name: value}) for name, value in about["point"].items()]
+        if has_metric and len(self.rankers) > 1:
+            lines.append(self._contest.rank_by(problem).label)
+        return "\n".join(lines)
+
+    def of_section(self, name: str) -> list[Sheet]:
+        """For a sweep, a table for each metric that decides. Else one for each rank."""
+        problems = self._contest.problems_of(name)
+        if name in self._contest.datasets:
+            return list(map(self.of_problem, problems))
+        about = self._contest.datasets[problems[0].dataset]
+        metrics = deciding(self._contest, problems[0].dataset)
+        shown = [m for m in metrics if any((p, m.name) in self._cells for p in problems)]
+        return [
+            self._sheet(
+                f"{name}-{metric.name}{suffix}",
+                f"{metric.label} after {self._budget(problems[0])}. {about['about']}.",
+                {self._heading(p, has_metric=False): (p, metric) for p in part},
+            )
+            for metric in shown or metrics[:1]
+            for suffix, part in self._floats(problems)
+        ]
+
+    def _budget(self, problem: Problem) -> str:
+        unit = "s of CPU time" if self._contest.clock == "seconds" else "iterations"
+        return f"{self._contest.budget(problem):g} {unit} from each start"
 
     def of_problem(self, problem: Problem, others: bool = False) -> Sheet:
         """The metrics that decide, or else the others."""
@@ -53,25 +99,25 @@ class Sheets:
         names = [name for name in self._metrics if name not in decide] if others else decide
         shown = [self._metrics[name] for name in names if (problem, name) in self._cells]
         about = self._contest.datasets[problem.dataset]
-        unit = "s of CPU time" if self._contest.clock == "seconds" else "iterations"
         subject = "{} ({:,} features, {:,} samples)".format(problem.dataset, *about["shape"])
-        subject += f" at rank {problem.rank}, after {about['budget']:g} {unit} from each start."
+        subject += f" at rank {problem.rank}, after {self._budget(problem)}."
         if any("_to_" in metric.name for metric in shown):
             subject += (
                 " A time is that to come within the given share of the lowest cost from the same "
                 "start, capped at the budget; brackets count the starts that got there."
             )
-        columns = {metric.label: (problem, metric) for metric in shown or [self._cost]}
+        shown = shown or [self._contest.rank_by(problem)]
+        columns = {metric.label: (problem, metric) for metric in shown}
         return replace(self._sheet(f"{problem.dataset}-{problem.rank}", subject, columns), widest=4)
 
     def ranking(self) -> Sheet:
         contest, rows = self._contest, rows_of(self._tables["ranking"])
         columns = ["Mean place", "Problems", "Within 1%"]
         caption = (
-            f"Solvers by their mean place on the cost ({self._cost.label}) over "
-            f"{counted(len(contest.problems), 'problem')}. With no result within the budget, a "
-            "solver comes last; Problems counts those where it had one. Within 1% is the share of "
-            "starts that came that near the lowest cost."
+            f"Solvers by their mean place over {counted(len(self._ranked), 'problem')}, ranked by: "
+            f"{self.ranked_by}. Two solvers meet on the problems that both can take, where one "
+            "that failed or broke the budget is behind. Problems counts those where it did "
+            "neither. Within 1% is the share of starts that came that near the lowest cost."
         )
         if not contest.plan["candidates"]:
             columns += ["Wins", "Ties", "Losses"]
@@ -84,30 +130,33 @@ class Sheets:
             share = number(row["within_1pct_pct"], 0)
             texts = [str(row["problems"]), share and f"{share}%"]
             texts += [number(row[outcome], 0) for outcome in ("win", "tie", "loss")]
-            is_first = row["mean_place"] == rows[0]["mean_place"]
-            place = Entry(number(row["mean_place"]), is_bold=is_first)
+            is_first = row["problems"] > 0 and row["mean_place"] == rows[0]["mean_place"]
+            place = Entry(number(row["mean_place"]) or _DASH, is_bold=is_first)
             return [place, *(Entry(text or _DASH) for text in texts)][: len(columns)]
 
         lines = [(label(row["solver"]), entries(row)) for row in rows]
-        caption = f"{caption} {contest.notice(contest.datasets)}"
+        caption = " ".join([caption, *self._notes(contest.problems)])
         return Sheet("ranking", caption, columns, lines, widest=len(columns))
 
     def pairs(self, candidate: str) -> list[Sheet]:
-        """Its differences on the cost."""
+        """Its differences on the metric that ranks."""
         table, contest = self._tables["pairs"], self._contest
-        own = table[(table["candidate"] == candidate) & (table["metric"] == self._cost.name)]
-        found = {(row["dataset"], row["rank"], row["rival"]): row for row in rows_of(own)}
+        found = {
+            (row["dataset"], row["rank"], row["rival"]): row
+            for row in rows_of(table[table["candidate"] == candidate])
+            if row["metric"] == contest.datasets[row["dataset"]]["rank_by"]
+        }
         caption = (
-            f"{self._cost.label} of {label(candidate)} minus that of each rival: mean and "
+            f"{self.ranked_by} of {label(candidate)} minus that of each rival: mean and "
             f"half-width of its 95% interval over {self._starts}, paired, and in "
             "brackets the Holm-corrected p value. Its wins are in bold, and its losses have a "
-            f"dagger. {contest.notice(contest.datasets)}"
+            "dagger."
         )
         return [
             Sheet(
                 f"pairs-{candidate}{suffix}",
-                caption,
-                list(map(contest.title, problems)),
+                " ".join([caption, *self._notes(problems)]),
+                list(map(self._heading, problems)),
                 [
                     (label(rival), [_difference(found.get((*p, rival))) for p in problems])
                     for rival in self._solvers
@@ -116,15 +165,31 @@ class Sheets:
                 corner="Rival",
                 widest=2,
             )
-            for suffix, problems in self._floats(6)
+            for suffix, problems in self._floats(self._ranked, 6)
         ]
 
     @property
     def _budget_kind(self) -> str:
         return "CPU time" if self._contest.clock == "seconds" else "iterations"
 
-    def _floats(self, most: int = _MOST_PROBLEMS) -> list[tuple[str, list[Problem]]]:
-        problems = self._contest.problems
+    def _notes(self, problems: list[Problem]) -> list[str]:
+        """What a caption must say of any table of these problems."""
+        contest, notes = self._contest, []
+        for solver in self._solvers:
+            if values := contest.tuned_summary(problems, solver):
+                notes.append(f"{label(solver)} has {values}.")
+        same = [s for s in self._solvers if any(contest.results[p][s].is_one_run for p in problems)]
+        if same:
+            notes.append(
+                f"Where every seed gave the same atoms ({listed(map(label, same))}), there is no "
+                "interval or p value."
+            )
+        return [*notes, *filter(None, [contest.notice(p.dataset for p in problems)])]
+
+    @staticmethod
+    def _floats(
+        problems: list[Problem], most: int = _MOST_PROBLEMS
+    ) -> list[tuple[str, list[Problem]]]:
         parts = (problems[first : first + most] for first in range(0, len(problems), most))
         return [(f"-{place + 1}" if place else "", part) for place, part in enumerate(parts)]
 
@@ -137,8 +202,10 @@ class Sheets:
             caption.append("n/a: the solver cannot take the data.")
         if any(_OVER in text for text in texts):
             caption.append(f"{_OVER} It overran the budget.")
-        caption.append(self._contest.notice(problem.dataset for problem, _ in columns.values()))
-        return Sheet(name, " ".join(caption).strip(), list(columns), rows)
+        if any(_UNCHECKED in text for text in texts):
+            caption.append(f"{_UNCHECKED} Its budget could not be checked.")
+        caption += self._notes(list(dict.fromkeys(problem for problem, _ in columns.values())))
+        return Sheet(name, " ".join(caption), list(columns), rows)
 
     def _column(self, problem: Problem, metric: Metric) -> list[Entry]:
         cells = self._cells.get((problem, metric.name), {})
@@ -159,7 +226,9 @@ class Sheets:
             )
             note = f"{row['reached']:g}/{row['seeds']}" if is_short else ""
             is_best = text == best and solver in contenders and metric.name not in _UNRANKED
-            text += _OVER * (solver not in contenders)
+            if solver not in contenders:
+                is_unchecked = self._contest.is_unchecked(self._contest.results[problem][solver])
+                text += _UNCHECKED if is_unchecked else _OVER
             return Entry(text, number(_spread(row), decimals), note, is_best)
 
         return list(map(entry, self._solvers))

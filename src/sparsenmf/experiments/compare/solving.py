@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.backends.exact import total_cost
+from sparsenmf.backends.matrices import Matrix, frozen, is_sparse
 from sparsenmf.core.problem import checked_problem
-from sparsenmf.core.starts import random_start
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.compare.dataset import Dataset
+from sparsenmf.experiments.compare.posing import hidden_cells, of_seed, with_gaps
 from sparsenmf.experiments.compare.race import Budget, Entrant
 from sparsenmf.files import save_arrays
 from sparsenmf.pipeline.peers import find_solver_or_peer
@@ -34,22 +35,36 @@ def race_seeds(
     seeds: list[int],
     budget: dict[str, float],
     cost: str,
+    start: str,
+    pays_for_start: bool,
+    held_out: float,
 ) -> None:
-    """``choice`` has the file with a tuned solver's options."""
+    """``choice`` has the file with a tuned solver's options.
+
+    With ``held_out``, each seed has a second run, in which that share of the cells is missing.
+    """
     for made in (json.loads(path.read_bytes()) for path in choice):
         if not made["point"]:
             raise InputError(f"Every point of its grid failed. {min(made['failures'].values())}")
         options = made["options"]
-    method, matrix = find_solver_or_peer(solver), Dataset.load(dataset).matrix
-    options = method.check_options(options)
-    entrant = Entrant(checked_problem(matrix).for_solver(method, options), rank, method, options)
+    method, stored = find_solver_or_peer(solver), Dataset.load(dataset)
+    options = method.check_options(options) | {n: _as_given(stored, n) for n in method.side}
+
+    def entrant(matrix: Matrix) -> Entrant:
+        problem = checked_problem(matrix, missing="ignore").for_solver(method, options)
+        return Entrant(problem, rank, method, options, start, pays_for_start)
+
     with _patience(budget):
-        entrant.warm_up()
-    finishes = []
+        entrant(stored.matrix).warm_up()
+    finishes, blinded = [], []
     for seed in seeds:
+        matrix = of_seed(stored, seed).matrix
         with _patience(budget):
-            finish = entrant.race(seed, Budget(**budget), partial(total_cost, cost, matrix))
-        check_learnt(solver, random_start(matrix, rank, seed)[0], finish.dictionary)
+            finish = entrant(matrix).race(seed, Budget(**budget), partial(total_cost, cost, matrix))
+            if held_out:
+                gapped = entrant(with_gaps(matrix, hidden_cells(matrix.shape, held_out, seed)))
+                blinded.append(gapped.race(seed, Budget(**budget), lambda *_: 0.0))
+        check_learnt(solver, finish.start, finish.dictionary)
         print("seed {}: {} iterations in {:.3f} s, cost {:.6g}".format(seed, *finish.trace[-1]))
         finishes.append(finish)
     save_arrays(
@@ -57,8 +72,20 @@ def race_seeds(
         dictionary=np.stack([finish.dictionary for finish in finishes]),
         activations=np.stack([finish.activations for finish in finishes]),
         trace=[(seed, *at) for seed, one in zip(seeds, finishes, strict=True) for at in one.trace],
-        peak_mb=entrant.peak_mb(finishes[0].trace[-1][0]),
+        peak_mb=entrant(stored.matrix).peak_mb(finishes[0].trace[-1][0]),
+        held_out=held_out,
+        blind_dictionary=[finish.dictionary for finish in blinded],
+        blind_activations=[finish.activations for finish in blinded],
     )
+
+
+def _as_given(data: Dataset, name: str) -> Any:
+    """A side array is read-only, so that no start passes anything on to the next."""
+    array = data.side[name]
+    if is_sparse(array):
+        return frozen(array)
+    array.flags.writeable = False
+    return array
 
 
 @contextmanager

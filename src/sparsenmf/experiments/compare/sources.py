@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from sparsenmf.data.matrices import read_matrix
 from sparsenmf.data.orientation import orient
 from sparsenmf.errors import InputError
 from sparsenmf.experiments.compare import demo
-from sparsenmf.experiments.compare.dataset import Dataset
+from sparsenmf.experiments.compare.dataset import SIDE, Dataset
 from sparsenmf.experiments.compare.labels import read_labels
 from sparsenmf.pipeline.stamps import Output
 
@@ -30,7 +31,47 @@ def store(files: list[Path], dataset: Output, keys: list[str], reading: dict[str
     found.save(dataset)
 
 
-def read(files: Mapping[str, Path], reader: str = "", **reading: Any) -> Dataset:
+def read(
+    files: Mapping[str, Path],
+    side: Mapping[str, Any] | None = None,
+    preprocess: str | None = None,
+    **reading: Any,
+) -> Dataset:
+    found, arrays = _read(files, **reading), read_side(files, side or {})
+    if preprocess:
+        from sparsenmf.core.preprocessing import learn, statistics
+
+        matrix = csc_array(found.matrix) if found.is_sparse else found.matrix
+        found = replace(found, matrix=learn(preprocess, statistics(matrix)).apply(matrix))
+    if found.pixels is not None:
+        arrays = {"image_shape": np.array(found.pixels.shape), "pixels": found.pixels} | arrays
+    return replace(found, side=arrays)
+
+
+def read_side(files: Mapping[str, Path], side: Mapping[str, Any]) -> dict[str, Any]:
+    """Each array as its file has it. ``side`` has its variable there, or else its numbers."""
+    arrays = {}
+    for name, given in side.items():
+        if isinstance(given, list):
+            arrays[name] = np.array(given)
+            continue
+        try:
+            arrays[name] = read_matrix(files[SIDE + name], variable=given).values
+        except InputError as error:
+            raise InputError(f"In side.{name}: {_in_keys(error)}") from error
+    return arrays
+
+
+def _in_keys(error: InputError) -> str:
+    as_keys = _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
+    return _ABOUT_GAPS.sub("", as_keys)
+
+
+def _read(files: Mapping[str, Path], reader: str = "", **reading: Any) -> Dataset:
+    if recipe := reading.get("recipe"):
+        from sparsenmf.experiments.compare.planted import planted
+
+        return replace(planted(0, **recipe), recipe=recipe)
     if reader.startswith("demo"):
         return getattr(demo, reader)()
     if reader:
@@ -38,8 +79,7 @@ def read(files: Mapping[str, Path], reader: str = "", **reading: Any) -> Dataset
     try:
         return _any_matrix(files, **reading)
     except InputError as error:
-        as_keys = _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
-        raise InputError(_ABOUT_GAPS.sub("", as_keys)) from error
+        raise InputError(_in_keys(error)) from error
 
 
 def _any_matrix(

@@ -1,11 +1,12 @@
 """The contest's tables, in long form."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sparsenmf.experiments.compare import standings
+from sparsenmf.experiments.compare.catalog import spelt
 from sparsenmf.experiments.compare.contest import Contest, Problem, Result
 from sparsenmf.experiments.compare.metrics import Metric, cost_metric, find_metric, metric_names
 from sparsenmf.experiments.compare.pace import (
@@ -16,7 +17,7 @@ from sparsenmf.experiments.compare.pace import (
     UNREPEATABLE,
     time_metric,
 )
-from sparsenmf.report.contrasts import OUTCOMES, contrast, pairs_table, tally
+from sparsenmf.report.contrasts import contrast, pairs_table
 from sparsenmf.report.estimates import estimate_mean, interval
 
 _CELL = ["dataset", "rank", "solver", "metric"]
@@ -32,12 +33,14 @@ def all_metrics(contest: Contest) -> dict[str, Metric]:
 
 
 def deciding(contest: Contest, dataset: str) -> list[Metric]:
-    """The metrics on which solvers win and lose, as far as the data set has them."""
+    """The metrics on which solvers win and lose, as far as the set has them. The first ranks."""
     plan, kind = contest.plan, contest.datasets[dataset]["kind"]
     own = (plan["solvers"][name]["cost"] for name in plan["candidates"])
     asked = {*map(cost_metric, [plan["cost"], *own]), *plan["metrics"]}
-    found = [m for m in all_metrics(contest).values() if m.name in asked or kind in m.kinds]
-    return [*found, time_metric(contest.clock, "1")]
+    asked.add(time_metric(contest.clock, "1").name)
+    first = contest.datasets[dataset]["rank_by"]
+    found = (m for m in all_metrics(contest).values() if m.name in {first, *asked} or kind in m.kinds)
+    return sorted(found, key=lambda metric: metric.name != first)
 
 
 def _starts(contest: Contest, problem: Problem) -> Iterator[tuple]:
@@ -68,12 +71,15 @@ def runs_table(contest: Contest) -> pd.DataFrame:
     return runs[runs.groupby(_CELL)["value"].transform("size") == contest.plan["seeds"]]
 
 
-def leaderboard(runs: pd.DataFrame) -> pd.DataFrame:
+def leaderboard(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for key, cell in runs.groupby(_CELL, sort=False):
         mean, reached = estimate_mean(cell["value"].to_numpy()), cell["reached"].sum(min_count=1)
-        rows.append((*key, mean[0], *interval(mean), len(cell), reached))
-    table = pd.DataFrame(rows, columns=[*_CELL, "mean", "low", "high", "seeds", "reached"])
+        problem, solver = Problem(*key[:2]), key[2]
+        ends = interval(mean[:1] if contest.results[problem][solver].is_one_run else mean)
+        rows.append((*key, mean[0], *ends, len(cell), reached, contest.tuned_values(problem, solver)))
+    figures = ["mean", "low", "high", "seeds", "reached", "tuned"]
+    table = pd.DataFrame(rows, columns=[*_CELL, *figures])
     # Memory is taken once for several starts.
     table.loc[table["metric"] == "peak_mb", ["low", "high"]] = np.nan
     return table.astype({"reached": "Int64"})
@@ -81,7 +87,7 @@ def leaderboard(runs: pd.DataFrame) -> pd.DataFrame:
 
 def _margin(contest: Contest, problem: Problem, metric: Metric, ahead: Result) -> float:
     """As a share of the larger mean. A lead that a slower core would undo is no win."""
-    if contest.overran(problem, ahead):
+    if not contest.kept(problem, ahead):
         return np.nan
     if contest.clock != "seconds" or metric.name not in _COST_POWERS:
         return metric.margin
@@ -103,39 +109,24 @@ def pairs(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
                     both = {solver: means[solver][0] for solver in (ours, theirs)}
                     ahead = (min if metric.lower_is_better else max)(both, key=both.__getitem__)
                     margin = margins[ahead] * max(map(abs, both.values()))
-                    rows.append(
-                        problem._asdict()
-                        | {"metric": metric.name, "candidate": ours, "rival": theirs}
-                        | contrast(means[ours], means[theirs], metric.lower_is_better, margin)
-                    )
+                    found = contrast(means[ours], means[theirs], metric.lower_is_better, margin)
+                    if results[ours].is_one_run or results[theirs].is_one_run:
+                        found |= dict.fromkeys(("low", "high", "p_uncorrected"), np.nan)
+                    names = {"metric": metric.name, "candidate": ours, "rival": theirs}
+                    rows.append(problem._asdict() | names | found)
     return pairs_table(rows, ["dataset", "rank", "metric"])
 
 
-def ranking(contest: Contest, board: pd.DataFrame, duels: pd.DataFrame) -> pd.DataFrame:
-    """By the mean place on the cost. Solvers within its margin, or with no result, share places."""
-    cost = find_metric(cost_metric(contest.plan["cost"]))
-    means = board[board["metric"] == cost.name].set_index(_CELL[:3])["mean"]
-    costs = np.array(
-        [[means.get((*p, s), np.inf) for s in contest.solvers] for p in contest.problems]
-    )
-    is_in = [[s in contest.contenders(p) for s in contest.solvers] for p in contest.problems]
-    costs = np.where(is_in, costs, np.inf)
-    is_behind = costs[:, :, None] > costs[:, None, :] * (1 + cost.margin)
-    places = (len(contest.solvers) + 1 + is_behind.sum(axis=2) - is_behind.sum(axis=1)) / 2
-    near = board[board["metric"] == time_metric(contest.clock, "1").name]
-    starts = len(contest.problems) * contest.plan["seeds"]
-    rows = []
-    for solver, own, its_costs in zip(contest.solvers, places.T, costs.T, strict=True):
-        reached = near.loc[near["solver"] == solver, "reached"].astype(float).sum(min_count=1)
-        met = duels[duels["candidate"] == solver]
-        rows.append(
-            {"solver": solver, "mean_place": own.mean(), "problems": np.isfinite(its_costs).sum()}
-            | {"within_1pct_pct": 100 * reached / starts}
-            | (tally(met) if len(met) else {})
-        )
-    table = pd.DataFrame(rows).reindex(columns=[*dict.fromkeys([*rows[0], *OUTCOMES])])
-    table = table.sort_values(["mean_place", "within_1pct_pct"], ascending=[True, False])
-    return table.astype(dict.fromkeys(OUTCOMES, "Int64"))
+def sweeps(contest: Contest, board: pd.DataFrame) -> pd.DataFrame:
+    """The leaderboard's rows for the points of sweeps. A second list fills the columns in _2."""
+    swept = ["parameter", "value", "parameter_2", "value_2"]
+    points = []
+    for name, about in contest.datasets.items():
+        if about["sweep"]:
+            given = [part for pair in about["point"].items() for part in pair]
+            points.append((name, about["sweep"], *given, *[None] * (len(swept) - len(given))))
+    table = pd.DataFrame(points, columns=["dataset", "sweep", *swept]).merge(board, on="dataset")
+    return table.drop(columns="dataset").rename(columns={"sweep": "dataset"})
 
 
 def status(contest: Contest) -> pd.DataFrame:
@@ -145,10 +136,6 @@ def status(contest: Contest) -> pd.DataFrame:
         for solver, result in results.items()
     ]
     return pd.DataFrame(rows, columns=[*_CELL[:3], "status", "reason"])
-
-
-def spelt(options: dict[str, Any]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in options.items())
 
 
 def tuning(contest: Contest) -> pd.DataFrame:
@@ -163,14 +150,17 @@ def tuning(contest: Contest) -> pd.DataFrame:
 def all_tables(contest: Contest) -> dict[str, pd.DataFrame]:
     """Under a budget in iterations, only `timings` holds what differs from run to run."""
     runs = runs_table(contest)
-    is_timing = runs["metric"].isin(UNREPEATABLE)
-    timings = leaderboard(runs[is_timing])
-    runs = runs if contest.clock == "seconds" else runs[~is_timing]
-    board, duels = leaderboard(runs), pairs(contest, runs)
+    board, duels = leaderboard(contest, runs), pairs(contest, runs)
+    places, is_timing = standings.places(contest, board), board["metric"].isin(UNREPEATABLE)
+    ranking, timings = standings.ranking(contest, places, board, duels), board[is_timing]
+    if contest.clock != "seconds":
+        board, runs = board[~is_timing], runs[~runs["metric"].isin(UNREPEATABLE)]
     return {
         "leaderboard": board,
         "pairs": duels,
-        "ranking": ranking(contest, board, duels),
+        "ranking": ranking,
+        "over_sets": standings.over_sets(contest, places),
+        "sweeps": sweeps(contest, board),
         "runs": runs.drop(columns="reached"),
         "timings": timings,
         "status": status(contest),

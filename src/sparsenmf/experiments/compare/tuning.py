@@ -17,7 +17,7 @@ def _overrun(batch: Batch, budget: dict[str, float]) -> str:
     """A point must not be chosen for the extra time that it took."""
     ((clock, limit),), trace = budget.items(), batch.array("trace")
     used = [trace[trace[:, 0] == seed][-1, 1 + COLUMNS[clock]] for seed in np.unique(trace[:, 0])]
-    return "It overran the budget." if np.median(used) > OVERRUN * limit else ""
+    return "It overran the budget." if np.median(used) > OVERRUN[clock] * limit else ""
 
 
 def choose(

@@ -78,3 +78,12 @@ class Draws:
         data = self.pixels[self.train[run]].T
         dictionary, activations = draw_start(data.shape[0], data.shape[1], rank, self.seed, run)
         return data, (dictionary + start_offset, activations + start_offset)
+
+
+def export(
+    images: Path, splits: Path, problem: list[Output], run: int, rank: int, start_offset: float
+) -> None:
+    """One run's problem, for a solver that is another program."""
+    from sparsenmf.pipeline.exchange import write_problem  # an edit to it reruns no other job
+
+    write_problem(problem, *Draws(images, splits).problem(run, rank, start_offset))

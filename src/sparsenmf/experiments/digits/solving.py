@@ -28,7 +28,7 @@ def factorize_runs(
     dictionaries, costs, errors, seconds = [], [], [], []
     for run in range(runs):
         data, start = draws.problem(run, rank, start_offset)
-        result, taken = timed(data, rank, solver=solver, start=start, **options)
+        result, taken = timed(data, rank, solver=solver, seed=run, start=start, **options)
         check_learnt(solver, start[0], result.dictionary)
         print(f"run {run + 1} of {runs}: cost {result.costs[-1]:.6g} after {taken:.2f} s")
         dictionaries.append(result.dictionary)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sparsenmf.files import save_arrays
+from sparsenmf.files import load_arrays, save_arrays
+from sparsenmf.pipeline.stamps import Output
 
 
 def spans(bounds: np.ndarray, scope: str) -> list[slice]:
@@ -37,3 +38,16 @@ def save_matrix(matrix: Path, spectrograms: list[np.ndarray], pieces: list[str])
     print(f"{data.shape[0]} bins x {data.shape[1]} frames from {len(pieces)} pieces")
     bounds = np.cumsum([0, *(piece.shape[1] for piece in spectrograms)])
     save_arrays(matrix, data=data, bounds=bounds, pieces=pieces)
+
+
+def export(
+    matrix: Path, problem: list[Output], scope: str, atoms: int, seed: int, part: int
+) -> None:
+    """One part's problem, for a solver that is another program."""
+    # Imported here, so that an edit to them reruns no other job.
+    from sparsenmf.core.starts import random_start
+    from sparsenmf.pipeline.exchange import write_problem
+
+    stored = load_arrays(matrix, "data", "bounds")
+    frames = stored["data"][:, spans(stored["bounds"], scope)[part]]
+    write_problem(problem, frames, random_start(frames, atoms, seed))

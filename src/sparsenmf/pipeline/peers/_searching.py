@@ -13,7 +13,12 @@ from sparsenmf.core.search import search
 
 
 def descend_and_search(
-    solver: str, data: Any, dictionary: np.ndarray, activations: np.ndarray, **options: Any
+    solver: str,
+    data: Any,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    seed: int,
+    **options: Any,
 ) -> Iterator[float]:
     """Every iteration of a move yields, so a budget in iterations counts them too."""
     plan, factors = plan_for(Request(solver, options)), (dictionary, activations)
@@ -22,6 +27,6 @@ def descend_and_search(
         costs.append(cost)
         yield cost
     if plan.stop.has_converged(costs):
-        for kept in search(descent, factors, costs, plan.stop, seed=0):
+        for kept in search(descent, factors, costs, plan.stop, seed):
             cost = cost if kept is None else kept
             yield cost

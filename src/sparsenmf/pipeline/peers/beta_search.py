@@ -19,6 +19,7 @@ def solve(
     *,
     beta: Annotated[float, 0, 2] = 1.0,
     iterations: Count = 1000,
+    seed: int = 0,
 ) -> Iterator[float]:
     options = {"beta": beta, "iterations": iterations}
-    return descend_and_search("beta", data, dictionary, activations, **options)
+    return descend_and_search("beta", data, dictionary, activations, seed, **options)

@@ -1,10 +1,12 @@
 """scikit-learn's coordinate descent, NMF(solver="cd")."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from sparsenmf.pipeline.peers._scikit_learn import coordinate_steps
 from sparsenmf.solvers import Count, NonNegative
 
 COST = "euclidean"
@@ -22,14 +24,8 @@ def solve(
     dictionary_l2: NonNegative = 0.0,
     activation_l1: NonNegative = 0.0,
     activation_l2: NonNegative = 0.0,
+    seed: int = 0,
 ) -> Iterator[None]:
-    # Its own step. The public function would check the data on the clock in every iteration.
-    from sklearn.decomposition._nmf import _update_coordinate_descent as sweep
-
-    samples, order = data.T, (shuffle, np.random.RandomState(0))
-    weights, atoms = np.ascontiguousarray(activations.T), np.ascontiguousarray(dictionary)
-    for _ in range(iterations):
-        sweep(samples, weights, atoms, activation_l1, activation_l2, *order)
-        sweep(data, atoms, weights, dictionary_l1, dictionary_l2, *order)
-        dictionary[:], activations[:] = atoms, weights.T
-        yield
+    penalties = (activation_l1, activation_l2), (dictionary_l1, dictionary_l2)
+    steps = coordinate_steps(data.T, activations.T, dictionary.T, penalties, shuffle, seed)
+    return islice(steps, iterations)

@@ -1,10 +1,12 @@
 """scikit-learn's multiplicative updates, NMF(solver="mu")."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
 
+from sparsenmf.pipeline.peers._scikit_learn import multiplicative_steps
 from sparsenmf.solvers import Count, NonNegative
 
 COST = "beta"
@@ -20,19 +22,15 @@ def solve(
     activations: np.ndarray,
     *,
     iterations: Count = 200,
-    beta: Annotated[float, 1, 2] = 2.0,
+    beta: Annotated[float, 0, 2] = 2.0,
     dictionary_l1: NonNegative = 0.0,
     dictionary_l2: NonNegative = 0.0,
     activation_l1: NonNegative = 0.0,
     activation_l2: NonNegative = 0.0,
 ) -> Iterator[None]:
-    # Its own steps, which work in place. The public function would also check and score.
-    from sklearn.decomposition._nmf import _multiplicative_update_h, _multiplicative_update_w
-
-    samples, weights, atoms = data.T, activations.T, dictionary.T
-    for _ in range(iterations):
-        _multiplicative_update_w(samples, weights, atoms, beta, activation_l1, activation_l2, 1.0)
-        _multiplicative_update_h(samples, weights, atoms, beta, dictionary_l1, dictionary_l2, 1.0)
-        atoms[atoms < (np.finfo(np.float64).eps if beta == 1 else _NEGLIGIBLE)] = 0
-        weights[weights < _NEGLIGIBLE] = 0
+    penalties = (activation_l1, activation_l2), (dictionary_l1, dictionary_l2)
+    steps = multiplicative_steps(data.T, activations.T, dictionary.T, beta, penalties)
+    for _ in islice(steps, iterations):
+        for factor in (dictionary, activations):
+            factor[factor < _NEGLIGIBLE] = 0
         yield

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sparsenmf.errors import InputError, unknown_name
 
 KINDS = ("images", "spectra", "features")
+HELD_OUT = "held_out_error"  # asking for it gives each start a second run
 
 
 class Metric(NamedTuple):
@@ -18,6 +19,7 @@ class Metric(NamedTuple):
     kinds: Collection[str] = KINDS  # of the data sets on which it decides wins and losses
     margin: float = 0.01  # a difference under this share of the rival's mean is a tie
     digits: int = 3
+    needs: str = ""  # the truth that it reads: labels, true_atoms or true_activations
     measure: Callable[[Any], float | None] = lambda fit: None
 
 
@@ -41,7 +43,7 @@ def find_metric(name: str) -> Metric:
         raise InputError(f"{path} does not load: {type(error).__name__}: {error}") from error
     if not hasattr(module, "measure") or getattr(module, "BETTER", "") not in ("lower", "higher"):
         raise InputError(f'{path} needs a function measure(fit), and BETTER = "lower" or "higher".')
-    optional = ("kinds", "margin", "digits")
+    optional = ("kinds", "margin", "digits", "needs")
     return Metric(
         name,
         getattr(module, "LABEL", name.replace("_", " ").capitalize()),

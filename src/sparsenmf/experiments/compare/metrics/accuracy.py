@@ -3,6 +3,7 @@
 from sparsenmf.experiments.compare.fit import Fit
 
 BETTER = "higher"
+NEEDS = "labels"
 
 
 def measure(fit: Fit) -> float | None:

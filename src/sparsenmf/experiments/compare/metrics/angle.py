@@ -6,6 +6,7 @@ from sparsenmf.experiments.compare.fit import Fit
 
 LABEL = "Angle (degrees)"
 BETTER = "lower"
+NEEDS = "true_atoms"
 
 
 def measure(fit: Fit) -> float | None:

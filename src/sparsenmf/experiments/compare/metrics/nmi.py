@@ -6,6 +6,7 @@ from sparsenmf.experiments.compare.fit import Fit
 
 LABEL = "NMI"
 BETTER = "higher"
+NEEDS = "labels"
 
 
 def measure(fit: Fit) -> float | None:
