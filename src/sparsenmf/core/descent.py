@@ -35,6 +35,11 @@ class Descent:
     atom_unit: float = 1.0
     keeps_zeros: bool = False
     seed: int | None = 0  # for a solver that draws random numbers
+    fixed: np.ndarray | None = None  # the first atoms, in the user's units, if they are given
+
+    @property
+    def held(self) -> int:
+        return 0 if self.fixed is None else self.fixed.shape[1]
 
     @property
     def code_unit(self) -> float:
@@ -93,6 +98,7 @@ class Descent:
     ) -> Iterator[float | None]:
         method = self.solver
         options = self.working_options | ({count_option(method): count} if count else {})
+        options |= {"held": self.held} if self.held else {}
         steps: Any = method.steps(self.problem.backend, atoms, activations, options, self.seed)
         if not isinstance(steps, Iterator):
             raise InputError(
