@@ -1,7 +1,6 @@
 """CPU time of whole programs, start-up included."""
 
 import os
-import resource
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,11 +14,6 @@ from benchmarks.timing import Row, Side, Timing, race
 _FIRST_FIT = "from {} import NMF; NMF(2, random_state=0).fit([[1, 2, 3], [4, 1, 5], [2, 2, 0]])"
 
 
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def _python(arguments: list[str], settings: dict[str, str], _: int) -> None:
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | settings
     done = subprocess.run(
@@ -31,7 +25,7 @@ def _python(arguments: list[str], settings: dict[str, str], _: int) -> None:
 
 def _timed(name: str, arguments: list[str], repeats: int, **settings: str) -> Timing:
     side = Side(name, partial(_python, arguments, settings))
-    return race([side], repeats, clock=_children_seconds)[name]
+    return race([side], repeats)[name]
 
 
 def start_up(inputs: Inputs) -> Iterator[Row]:

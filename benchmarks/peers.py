@@ -4,28 +4,27 @@ A peer takes v and a start w, h. It returns a function of the number of iteratio
 gives new factors, with w updated first. Layouts are prepared outside that function.
 """
 
-import io
 import warnings
+from collections import deque
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.decomposition import non_negative_factorization
 
 from sparsenmf.backends.matrices import Matrix, is_sparse
 from sparsenmf.core.starts import Factors
+from sparsenmf.pipeline.peers._scikit_learn import coordinate_steps, multiplicative_steps
 
 Run = Callable[[int], Factors]
-OPTIONAL = {"torchnmf": "torchnmf", "nimfa": "nimfa", "nmf-torch": "nmf", "nn-fac": "nn_fac"}
+OPTIONAL = ("torchnmf", "nimfa")
 
 
 def is_installed(name: str) -> bool:
-    return all(
-        find_spec(module) for package, module in OPTIONAL.items() if name.startswith(package)
-    )
+    return all(find_spec(package) for package in OPTIONAL if name.startswith(package))
 
 
 def scikit_learn(
@@ -36,18 +35,17 @@ def scikit_learn(
     solver: str = "mu",
     fix_h: bool = False,
 ) -> Run:
-    """With ``fix_h`` it ignores w and starts from the root of mean / rank."""
     v = v.tocsr() if is_sparse(v) else np.ascontiguousarray(v)
-    settings = {"solver": solver, "beta_loss": beta, "update_H": not fix_h, "init": "custom"}
+    import_module("sklearn.decomposition")  # before any clock starts
 
     def run(iterations: int) -> Factors:
-        start = None if fix_h else w.copy(), h.copy()
-        with warnings.catch_warnings(action="ignore"):
-            # With no tolerance it computes no costs.
-            new_w, new_h, _ = non_negative_factorization(
-                v, *start, len(h), max_iter=iterations, tol=0, **settings
-            )
-        return new_w, new_h
+        factors = w.astype(np.float32, order="C"), h.copy()
+        if solver == "cd":
+            steps = coordinate_steps(v, *factors)
+        else:
+            steps = multiplicative_steps(v, *factors, beta, learns_atoms=not fix_h)
+        deque(islice(steps, iterations), 0)
+        return factors
 
     return run
 
@@ -83,42 +81,6 @@ def torchnmf(
         return model.W.detach().cpu().numpy(), model.H.detach().cpu().numpy().T
 
     return run
-
-
-def nmf_torch(v: np.ndarray, w: np.ndarray, h: np.ndarray, beta: float) -> Run:
-    """Its default, HALS with inner sweeps, or else multiplicative updates. Its model is H W."""
-    torch = _torch()
-    from nmf.nmf_models import NMFBatchHALS, NMFBatchMU
-
-    class FromOurStart(NMFBatchHALS if beta == 2 else NMFBatchMU):
-        def _initialize_H_W(self) -> None:
-            self.H, self.W = (torch.from_numpy(factor.copy()) for factor in (w, h))
-
-        def _loss(self) -> float:
-            return 0.0
-
-        def _is_converged(self, *_: float) -> bool:
-            return False
-
-    target = torch.from_numpy(np.ascontiguousarray(v))
-    no_penalties = dict.fromkeys(("alpha_W", "l1_ratio_W", "alpha_H", "l1_ratio_H"), 0.0)
-    settings = {"fp_precision": "float", "device_type": "cpu", **no_penalties}
-
-    def run(iterations: int) -> Factors:
-        model = FromOurStart(len(h), None, beta, 0, 0, max_iter=iterations, **settings)
-        with redirect_stdout(io.StringIO()):
-            model.fit(target)
-        return model.H.numpy(), model.W.numpy()
-
-    return run
-
-
-def nn_fac(v: np.ndarray, w: np.ndarray, h: np.ndarray, beta: float) -> Run:
-    """Accelerated HALS, or else multiplicative updates. It computes a cost at each iteration."""
-    from nn_fac.nmf import nmf
-
-    v, rule = np.ascontiguousarray(v), "hals_acc" if beta == 2 else "mu"
-    return lambda count: nmf(v, len(h), "custom", w, h, count, 0, update_rule=rule, beta=beta)
 
 
 def torchnmf_projection(columns: np.ndarray, sparseness: float) -> Callable[[int], np.ndarray]:

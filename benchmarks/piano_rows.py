@@ -64,7 +64,7 @@ def beta_divergence(solver: str, beta: float, inputs: Inputs) -> Iterator[Row]:
 def refit(inputs: Inputs) -> Iterator[Row]:
     s = inputs.spectrogram
     for rank in inputs.piano_ranks:
-        flat = np.full((rank, s.shape[1]), np.sqrt(s.mean() / rank))  # scikit-learn's only start
+        flat = np.full((rank, s.shape[1]), np.sqrt(s.mean() / rank))
         contest = Contest("supervised", s, (_warmed_up(inputs, rank)[0], flat))
         rivals = contest.peer("scikit-learn", peers.scikit_learn, beta=0.5, fix_h=True)
         rivals += contest.peer("torchnmf", peers.torchnmf, beta=0.5, fix_h=True)

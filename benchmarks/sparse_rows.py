@@ -1,6 +1,5 @@
 """Time and peak memory on a made-up sparse matrix that would never fit in memory as a dense one."""
 
-import time
 import warnings
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.scale import in_fresh_process, peak_mb
 from benchmarks.timing import Row, duration
 from sparsenmf import NMF
+from sparsenmf.pipeline.timer import Stopwatch
 
 RANK, STORED_A_SAMPLE, ITERATIONS = 20, 20, 3
 SETTINGS = {
@@ -34,10 +34,10 @@ def _fits(samples: int, features: int, settings: dict) -> tuple[float, float, fl
     """The seconds for a tenth of the samples and for all, and the peak memory."""
     model, laps = NMF(RANK, max_iter=ITERATIONS, tol=0, random_state=0, **settings), []
     for count in (100, samples // 10, samples):  # the first loads the kernels
-        X, started = _counts(count, features), time.process_time()
-        with warnings.catch_warnings(action="ignore"):
+        X = _counts(count, features)
+        with warnings.catch_warnings(action="ignore"), Stopwatch() as watch:
             model.fit_transform(X)
-        laps.append(time.process_time() - started)
+        laps.append(watch.seconds)
     return laps[1], laps[2], peak_mb()
 
 

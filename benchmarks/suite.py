@@ -8,19 +8,23 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks import command_rows, digit_rows, fit_rows, piano_rows, scale, sparse_rows
+from benchmarks import (
+    command_rows,
+    digit_rows,
+    fit_rows,
+    piano_rows,
+    scale,
+    sparse_rows,
+    time_to_cost,
+)
 from benchmarks.inputs import Inputs
 from benchmarks.publish import table_lines
 from benchmarks.timing import Row
 
+CONTESTS = ("hals", "beta_1", "beta_half", "beta_0")  # their configs are in contests/
 # The tables of docs/speed.md, and the groups of rows in each.
 _TABLES: dict[str, dict[str, Callable[[Inputs], Iterator[Row]]]] = {
-    "costs": {
-        "hals": fit_rows.least_squares,
-        "beta_1": partial(fit_rows.divergence, 1),
-        "beta_half": partial(fit_rows.divergence, 0.5),
-        "beta_0": partial(fit_rows.divergence, 0),
-    },
+    "costs": {name: partial(time_to_cost.measure, name) for name in CONTESTS},
     "defaults": {
         "defaults": fit_rows.whole_fits,
         "transform": fit_rows.transform,

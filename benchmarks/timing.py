@@ -1,13 +1,14 @@
 """Time rivals in turn, and turn their times into rows of the table."""
 
 import math
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
 from threadpoolctl import threadpool_limits
+
+from sparsenmf.pipeline.timer import Stopwatch
 
 _FAR_BEHIND = 1.5
 
@@ -52,7 +53,7 @@ def race(
     *,
     per_iteration: bool = False,
     rivals: Collection[str] = (),
-    clock: Callable[[], float] = time.process_time,
+    clock: Callable[[], float] | None = None,
 ) -> dict[str, Timing]:
     """The median time of each side, over interleaved repeats.
 
@@ -63,9 +64,9 @@ def race(
     """
 
     def lap(side: Side, count: int) -> tuple[float, Any]:
-        start = clock()
-        result = side.run(count)
-        return clock() - start, result
+        with Stopwatch(clock) as watch:
+            result = side.run(count)
+        return watch.seconds, result
 
     def measure(side: Side) -> Timing:
         first = lap(side, 1)[0] if per_iteration else math.nan
@@ -93,6 +94,10 @@ def race(
         )
         for name, timings in laps.items()
     }
+
+
+def span(values: Any, form: str) -> str:
+    return " to ".join(dict.fromkeys(form.format(value) for value in (min(values), max(values))))
 
 
 def duration(seconds: float) -> str:

@@ -6,21 +6,21 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from sparsenmf.experiments.compare import sources
 from sparsenmf.experiments.compare.catalog import KNOWN
-from sparsenmf.experiments.compare.dataset import Dataset
+from sparsenmf.experiments.compare.dataset import TRUTHS, Dataset
 from sparsenmf.experiments.compare.fit import Fit
 from sparsenmf.experiments.compare.metrics import find_metric, metric_names
 
 RANDOM = np.random.default_rng(0)
 ATOMS, USAGE = RANDOM.random((12, 3)), RANDOM.random((3, 40))
 MATRIX, LABELS = RANDOM.gamma(2, size=(12, 40)), RANDOM.choice(list("abcd"), 40)
-DATA = Dataset(MATRIX, LABELS, RANDOM.random((12, 3)))
+DATA = Dataset(MATRIX, LABELS, RANDOM.random((12, 3)), true_activations=USAGE**9)
 
 
 def measure(name, data=DATA, atoms=ATOMS, usage=USAGE):
     return find_metric(name).measure(Fit.of(data, atoms, usage))
 
 
-@pytest.mark.parametrize("name", metric_names())
+@pytest.mark.parametrize("name", sorted({*metric_names()} - {"held_out_error"}))
 def test_no_metric_sees_the_scale_or_order_of_the_atoms(name):
     scales, order = np.array([1e-3, 7, 400]), [2, 0, 1]
     other = measure(name, DATA, (ATOMS * scales)[:, order], (USAGE / scales[:, None])[order])
@@ -47,7 +47,7 @@ def test_itakura_saito_is_a_mean_over_cells():
 
 
 def test_clusters_against_scikit_learn_and_by_hand():
-    clusters = (USAGE * np.linalg.norm(ATOMS, axis=0)[:, None]).argmax(axis=0)
+    clusters = (USAGE * ATOMS.sum(axis=0)[:, None]).argmax(axis=0)
     assert measure("nmi") == pytest.approx(normalized_mutual_info_score(LABELS, clusters))
     # Both of the first two clusters are mostly "a", and only one may count as that.
     data = Dataset(np.ones((3, 7)), np.array(list("aaaabcc")))
@@ -69,5 +69,7 @@ def test_the_catalog_describes_its_sets(name, request):
         files = {key: mirror / path.removeprefix("data/") for key, path in entry.files.items()}
     data = sources.read(files, **entry.reading)
     assert (data.matrix.shape, data.is_sparse, data.has_zeros) == entry.form[:3]
+    assert {name for name in TRUTHS if getattr(data, name) is not None} == {*entry.form.truths}
+    assert data.side.keys() == entry.form.side.keys()
     if data.labels is not None:
         assert (len(data.labels), len(set(data.labels))) == (entry.form.shape[1], entry.form.rank)

@@ -21,7 +21,7 @@ DATA = np.random.default_rng(0).random((20, 30), np.float32)
 
 
 def entrant(solve, data=DATA):
-    method = replace(find_solver_or_peer("sklearn_cd"), solve=solve)
+    method = replace(find_solver_or_peer("sklearn_cd"), solve=solve, takes_seed=False)
     return Entrant(checked_problem(data), 3, method, {})
 
 
@@ -88,7 +88,9 @@ def test_a_solver_must_yield():
 
 
 @pytest.mark.parametrize("form", [np.asarray, csc_array])
-@pytest.mark.parametrize(("solver", "options"), [("cd", {}), ("mu", {}), ("mu", {"beta": 1}), ("mu", {"beta": 0.5})])
+@pytest.mark.parametrize(
+    ("solver", "options"), [("cd", {}), ("mu", {}), ("mu", {"beta": 1}), ("mu", {"beta": 0.5})]
+)
 def test_the_peers_are_scikit_learns_public_solvers(solver, options, form):
     data, method = form(DATA * (DATA > 0.3)), find_solver_or_peer(f"sklearn_{solver}")
     racer = Entrant(checked_problem(data), 3, method, method.check_options(options))

@@ -79,7 +79,9 @@ def test_the_answer_the_ranking_and_the_profile_agree(played):
 def test_the_best_is_in_bold(played):
     text = (played.out / "latex/leaderboard.tex").read_text("utf-8")
     lines = {line.split(" & ")[0]: line for line in text.splitlines()}
-    assert lines["HALS"].count(r"\textbf") == 3 and r"\textbf" not in lines["scikit-learn MU"]
+    assert (
+        lines["HALS (tuned)"].count(r"\textbf") == 3 and r"\textbf" not in lines["scikit-learn MU"]
+    )
     assert lines["Harmonic"].count("n/a") == 3
     assert r"\label{tab:leaderboard}" in text and "Demo data." in text
 

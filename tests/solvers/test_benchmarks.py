@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,7 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+import yaml
 from scipy.sparse import csc_array
+from support.contest import Played, planned
 from support.plain_problems import problem
 
 from sparsenmf.core.starts import random_start
@@ -23,7 +26,7 @@ def bench(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     names = (
         "contest",
-        "fit_rows",
+        "time_to_cost",
         "inputs",
         "limit",
         "publish",
@@ -37,7 +40,6 @@ def bench(monkeypatch):
     monkeypatch.setattr(modules.limit, "SQUARE_SIDES", (64,))
     monkeypatch.setattr(modules.scale, "SOLVERS", {"hellinger": {"iterations": 1}})
     monkeypatch.setattr(modules.sparse_rows, "SETTINGS", {"default": {}})
-    monkeypatch.setattr(modules.fit_rows, "ITERATIONS", 12)
     return modules
 
 
@@ -52,7 +54,11 @@ def inputs(bench, tmp_path):
 
 
 def test_rivals_reach_the_same_cost_and_the_page_is_rewritten(bench, inputs, tmp_path):
-    names = set(bench.suite.NAMES) - {"commands", "start_up"}  # these take seconds on any data
+    names = set(bench.suite.NAMES) - {
+        "commands",
+        "start_up",
+        *bench.suite.CONTESTS,
+    }  # slow on any data
     rows, curves = bench.suite.measure(inputs, names)
     assert set(rows.group) == names
     checked = rows[rows.cost_gap.notna()]
@@ -84,20 +90,26 @@ def test_a_rival_that_does_less_work_is_caught(bench, inputs):
     assert "costs differ" in bench.publish.table_lines(rows)[0]
 
 
-def test_a_trace_in_stretches_ends_where_one_long_run_does(bench, inputs):
-    task = bench.fit_rows.Task("faces", inputs.digits, 4, 1)
-    make = partial(bench.peers.scikit_learn, beta=2, solver="cd")
-    a, x = task.start(0)
-    w, h = make(task.data.T, x.T, a.T)(12)
-    *_, (_, cost) = bench.fit_rows.trace(task, make, 0)
-    assert cost == pytest.approx(np.sum((task.data.T - w @ h) ** 2) / 2, rel=1e-4)
+def test_the_time_to_a_cost_comes_from_a_contest(bench, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("piano.npy", np.random.default_rng(0).random((90, 90)) + 1)
+    for name in reversed(bench.suite.CONTESTS):
+        config = yaml.safe_load((ROOT / f"benchmarks/contests/{name}.yaml").read_text())
+        section, presets = config["compare"], config["presets"]
+        about = planned(section, presets=presets).contest()
+        assert config["run"] == f"speed-{name}"
+        assert {its["cost"] for its in about["solvers"].values()} == {about["cost"]}
 
-
-def test_a_goal_is_crossed_between_points_or_never(bench):
-    points = [(1, 9), (2, 5), (6, 1)]
-    cases = [(9, 9), (4, 9), (0.5, 9), (4, 1.5)]
-    found = [bench.fit_rows.crossing(iter(points), *case) for case in cases]
-    assert found == [1, 3, np.inf, np.inf]
+    presets["ours"]["iterations"] = 1
+    section |= {"datasets": ["demo_spectra"], "seeds": 2}
+    contest = Played(tmp_path, section, presets=presets).contest
+    (row,) = bench.time_to_cost.rows(contest)
+    assert (row.figure, row.note) == (0, "2 of 2 starts did not get there")
+    (results,) = contest.results.values()
+    halved = [replace(one, points=one.points * [1, 0.5, 1]) for one in results["theirs"].traces]
+    results["ours"] = replace(results["ours"], traces=halved)
+    (row,) = bench.time_to_cost.rows(contest)
+    assert (row.work, row.figure) == ("Demo_spectra, rank 3", pytest.approx(2))
 
 
 @pytest.mark.parametrize("transpose", [False, True])

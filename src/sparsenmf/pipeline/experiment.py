@@ -32,7 +32,9 @@ class Experiment:
     def problem_inputs(self, cell: Cell, folder: str, part: int) -> dict[str, str]:
         """A solver rule's inputs beside the start, which lies in ``folder``."""
         if side := self.run.methods.declared_by(cell.solver).side:
-            raise InputError(f"{cell.solver} needs {side[0]}, which only a contest's data can give.")
+            raise InputError(
+                f"{cell.solver} needs {side[0]}, which only a contest's data can give."
+            )
         return {"data": f"{folder}/data.f32"}
 
     def problem_seed(self, cell: Any, part: int) -> int:

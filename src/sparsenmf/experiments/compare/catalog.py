@@ -141,9 +141,24 @@ _STANDARD = [
 _DEMO = [
     Entry(name, f"Demo data: {about}", kind, 0.05, form, reading={"reader": name})
     for name, about, kind, form in [
-        ("demo_digits", "scikit-learn's small digits", "images", Form((64, 1797), rank=10, truths=_LABELS, side=_IMAGE)),
-        ("demo_spectra", "made-up mixtures", "spectra", Form((80, 600), has_zeros=False, rank=3, truths=_ATOMS)),
-        ("demo_text", "made-up word counts", "features", Form((600, 400), is_sparse=True, rank=4, truths=_LABELS)),
+        (
+            "demo_digits",
+            "scikit-learn's small digits",
+            "images",
+            Form((64, 1797), rank=10, truths=_LABELS, side=_IMAGE),
+        ),
+        (
+            "demo_spectra",
+            "made-up mixtures",
+            "spectra",
+            Form((80, 600), has_zeros=False, rank=3, truths=_ATOMS),
+        ),
+        (
+            "demo_text",
+            "made-up word counts",
+            "features",
+            Form((600, 400), is_sparse=True, rank=4, truths=_LABELS),
+        ),
     ]
 ]
 KNOWN = {entry.name: entry for entry in (*_STANDARD, *_DEMO)}

@@ -27,7 +27,10 @@ class Competitor:
     def __init__(self, name: str, run: Run, section: Settings) -> None:
         self.name, self._methods, self._section = name, run.methods, section
         self._preset: Settings = run.settings["presets"].get(name, {})
-        self._own = {*self._preset, *(run.settings["options"].get(name, ()) if self._preset else ())}
+        self._own = {
+            *self._preset,
+            *(run.settings["options"].get(name, ()) if self._preset else ()),
+        }
         self.is_rule = run.methods.solver_of[name] in run.methods.rules
         self.start: str = self._preset.get("start", section["start"])
         self.pays_for_start = self.start != section["start"]

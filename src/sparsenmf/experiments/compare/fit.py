@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sparsenmf.backends.exact import total_cost
+from sparsenmf.core import reading
 from sparsenmf.experiments.compare.dataset import Dataset
 from sparsenmf.objectives.costs import find_cost
 
@@ -36,15 +37,15 @@ class Fit:
 
     @cached_property
     def clusters(self) -> np.ndarray:
-        """Each sample's strongest atom."""
-        return self.activations.argmax(axis=0)
+        """As the library has them: each sample's atom of largest usage, or -1 if it uses none."""
+        return reading.clusters(self.dictionary, self.activations)
 
     @cached_property
     def confusion(self) -> np.ndarray | None:
-        """Samples by cluster and class, or None without labels."""
+        """Samples by cluster and class, or None without labels. The last row is of no cluster."""
         if self.data.labels is None:
             return None
         classes, members = np.unique(self.data.labels, return_inverse=True)
-        counts = np.zeros((len(self.activations), len(classes)))
+        counts = np.zeros((len(self.activations) + 1, len(classes)))
         np.add.at(counts, (self.clusters, members), 1)
         return counts

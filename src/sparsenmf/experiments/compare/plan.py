@@ -19,7 +19,17 @@ from sparsenmf.pipeline.settings import Settings
 from sparsenmf.pipeline.setups import Setup
 from sparsenmf.pipeline.stamps import DataPath
 
-_TABLES = ("leaderboard", "pairs", "ranking", "runs", "timings", "status", "tuning", "sweeps", "over_sets")
+_TABLES = (
+    "leaderboard",
+    "pairs",
+    "ranking",
+    "runs",
+    "timings",
+    "status",
+    "tuning",
+    "sweeps",
+    "over_sets",
+)
 _FORMATS = ("png", "pdf")
 # What a regularised solver is for, by the first of these truths that a data set has.
 _TASKS = {"true_atoms": "angle", "labels": "nmi"}

@@ -57,9 +57,13 @@ def _critical_difference(table: pd.DataFrame) -> Figure:
         where = {"xytext": (-4 if is_left else 4, 0), "ha": "right" if is_left else "left"}
         axes.annotate(text, (edge, depth), textcoords="offset points", va="center", **where)
     bottom = top + left + 0.3
-    axes.errorbar(1, bottom, xerr=[[0], [min(width, count - 1)]], color=GREY, capsize=2, clip_on=False)
+    axes.errorbar(
+        1, bottom, xerr=[[0], [min(width, count - 1)]], color=GREY, capsize=2, clip_on=False
+    )
     note = f"Critical difference {width:.1f}"
-    axes.annotate(note, (1, bottom), (-4, 0), textcoords="offset points", color=GREY, ha="right", va="center")
+    axes.annotate(
+        note, (1, bottom), (-4, 0), textcoords="offset points", color=GREY, ha="right", va="center"
+    )
     axes.set(xlim=(1, count), ylim=(bottom + 0.3, 0), yticks=[], xticks=range(1, count + 1))
     axes.xaxis.tick_top()
     axes.spines[:].set_visible(False)

@@ -28,7 +28,8 @@ properties:
             seconds: {description: CPU seconds for each start., type: number, minimum: 0.001}
             path: {description: The matrix., type: string, minLength: 1}
             variable: {description: "The array, layer or sheet that holds it.", type: string}
-            samples: {description: Which way the samples lie., enum: [columns, rows]}
+            samples: {description: Which way the samples lie., enum: [columns, rows, pixels]}
+            feature_type: {description: The kind of feature to keep from cells., type: string}
             header: {description: Whether a table's first row holds names., type: boolean}
             row_names: {description: Whether its first column holds names., type: boolean}
             label_columns: {description: Its columns that are no data., $ref: "#/$defs/names"}

@@ -51,7 +51,9 @@ def _fit(data: Dataset, stored: dict[str, np.ndarray], place: int, seed: int) ->
     if not (share := float(stored.get("held_out", 0))):
         return fit
     rows, columns = hidden_cells(data.matrix.shape, share, seed)
-    pairs = zip(stored["blind_dictionary"][place].T, stored["blind_activations"][place], strict=True)
+    pairs = zip(
+        stored["blind_dictionary"][place].T, stored["blind_activations"][place], strict=True
+    )
     predicted = np.zeros(len(rows))
     for atom, usage in pairs:
         predicted += atom[rows] * usage[columns]

@@ -57,7 +57,9 @@ class Sheets:
 
     @cached_property
     def rankers(self) -> list[Metric]:
-        return list({metric.name: metric for metric in map(self._contest.rank_by, self._ranked)}.values())
+        return list(
+            {metric.name: metric for metric in map(self._contest.rank_by, self._ranked)}.values()
+        )
 
     @property
     def ranked_by(self) -> str:

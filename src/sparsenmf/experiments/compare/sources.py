@@ -21,7 +21,7 @@ from sparsenmf.pipeline.stamps import Output
 
 # The readers' messages name the flags of `sparsenmf factorize`, which are keys here.
 _ABOUT_GAPS = re.compile(r" Or [^.]*--missing ignore\.")  # a contest takes no gaps
-_FLAG = re.compile(r"--(variable|samples|header|row-names|label-columns|image)\b")
+_FLAG = re.compile(r"--(variable|samples|header|row-names|label-columns|feature-type|image)\b")
 
 
 def store(files: list[Path], dataset: Output, keys: list[str], reading: dict[str, Any]) -> None:
@@ -45,7 +45,7 @@ def read(
         found = replace(found, matrix=learn(preprocess, statistics(matrix)).apply(matrix))
     if found.pixels is not None:
         arrays = {"image_shape": np.array(found.pixels.shape), "pixels": found.pixels} | arrays
-    return replace(found, side=arrays)
+    return replace(found, side=found.side | arrays)
 
 
 def read_side(files: Mapping[str, Path], side: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,17 +109,21 @@ def _any_matrix(
         known["labels"] = read_labels(files["labels"], labels_from, count, names, features)
     if "atoms" in files:
         known["true_atoms"] = _true_atoms(files["atoms"], atoms_from, features, samples)
+    if found.scene is not None:
+        known["side"] = {"scene": found.scene}
     if found.feature_names:
         known["feature_names"] = np.array(found.feature_names)
-    if image:
-        known["pixels"] = np.arange(features).reshape(image, order=found.pixel_order)
+    if found.image_shape:
+        known["pixels"] = np.arange(features).reshape(found.image_shape, order=found.pixel_order)
     return Dataset(found.values, **known)
 
 
 def _true_atoms(path: Path, variable: str | None, features: int, samples: str | None) -> np.ndarray:
     """They lie as the samples do, unless only the other way fits."""
     try:
-        atoms = orient(read_matrix(path, variable=variable), samples).values
+        atoms = orient(
+            read_matrix(path, variable=variable), "rows" if samples == "rows" else None
+        ).values
     except InputError as error:
         raise InputError(str(error).replace("--variable", "`atoms_from`")) from error
     if features not in atoms.shape:

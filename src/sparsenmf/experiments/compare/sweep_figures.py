@@ -25,7 +25,9 @@ def sweep(contest: Contest, name: str, board: pd.DataFrame) -> Figure:
     abouts = {point: contest.datasets[point] for point in contest.plan["sections"][name]}
     problems = [Problem(point, about["ranks"][0]) for point, about in abouts.items()]
     points = pd.DataFrame([about["point"] for about in abouts.values()], list(abouts))
-    board = board[[problem in problems for problem in map(Problem, board["dataset"], board["rank"])]]
+    board = board[
+        [problem in problems for problem in map(Problem, board["dataset"], board["rank"])]
+    ]
     found = set(board["metric"])
     metrics = [metric for metric in deciding(contest, problems[0].dataset) if metric.name in found]
     if not metrics:
@@ -52,7 +54,9 @@ def _curves(
         for solver, own in board[board["metric"] == metric.name].groupby("solver", sort=False):
             own = own.set_index("dataset").reindex(values.index)
             axes.plot(across, own["mean"], **line_of(contest, solver) | {"markevery": 1})
-            axes.fill_between(across, own["low"], own["high"], color=colour(solver), alpha=0.15, lw=0)
+            axes.fill_between(
+                across, own["low"], own["high"], color=colour(solver), alpha=0.15, lw=0
+            )
         if is_number and 0 < _LOG_SPAN * across[0] <= across[-1] and values.name != "snr_db":
             axes.set_xscale("log")
             axes.minorticks_off()
@@ -82,7 +86,9 @@ def _phases(title: str, points: pd.DataFrame, metric: Metric, board: pd.DataFram
             axis.set_ticks(range(0, len(values), step), list(map(plain, values))[::step])
             axis.set_label_text(name)
         axes.set_title(textwrap.fill(label(solver), 45))
-        for (row, column), mean in np.ndenumerate(means) if max(means.shape) <= _MOST_ANNOTATED else ():
+        for (row, column), mean in (
+            np.ndenumerate(means) if max(means.shape) <= _MOST_ANNOTATED else ()
+        ):
             is_dark = not np.isnan(mean) and (mean < (low + high) / 2) == metric.lower_is_better
             text, ink = "n/a" if np.isnan(mean) else f"{mean:#.2g}", "white" if is_dark else "black"
             axes.text(column, row, text, color=ink, ha="center", va="center", size=7)

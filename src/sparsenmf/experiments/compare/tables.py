@@ -39,7 +39,9 @@ def deciding(contest: Contest, dataset: str) -> list[Metric]:
     asked = {*map(cost_metric, [plan["cost"], *own]), *plan["metrics"]}
     asked.add(time_metric(contest.clock, "1").name)
     first = contest.datasets[dataset]["rank_by"]
-    found = (m for m in all_metrics(contest).values() if m.name in {first, *asked} or kind in m.kinds)
+    found = (
+        m for m in all_metrics(contest).values() if m.name in {first, *asked} or kind in m.kinds
+    )
     return sorted(found, key=lambda metric: metric.name != first)
 
 
@@ -77,7 +79,9 @@ def leaderboard(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
         mean, reached = estimate_mean(cell["value"].to_numpy()), cell["reached"].sum(min_count=1)
         problem, solver = Problem(*key[:2]), key[2]
         ends = interval(mean[:1] if contest.results[problem][solver].is_one_run else mean)
-        rows.append((*key, mean[0], *ends, len(cell), reached, contest.tuned_values(problem, solver)))
+        rows.append(
+            (*key, mean[0], *ends, len(cell), reached, contest.tuned_values(problem, solver))
+        )
     figures = ["mean", "low", "high", "seeds", "reached", "tuned"]
     table = pd.DataFrame(rows, columns=[*_CELL, *figures])
     # Memory is taken once for several starts.

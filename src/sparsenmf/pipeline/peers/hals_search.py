@@ -13,6 +13,11 @@ SPARSE = "native"
 
 
 def solve(
-    data: Any, dictionary: np.ndarray, activations: np.ndarray, *, iterations: Count = 1000, seed: int = 0
+    data: Any,
+    dictionary: np.ndarray,
+    activations: np.ndarray,
+    *,
+    iterations: Count = 1000,
+    seed: int = 0,
 ) -> Iterator[float]:
     return descend_and_search("hals", data, dictionary, activations, seed, iterations=iterations)

@@ -1,4 +1,4 @@
-"""The share of samples whose strongest atom is that of their class, matched one to one."""
+"""The share of samples whose cluster is that of their class, matched one to one."""
 
 from sparsenmf.experiments.compare.fit import Fit
 
@@ -11,4 +11,5 @@ def measure(fit: Fit) -> float | None:
         return None
     from scipy.optimize import linear_sum_assignment
 
-    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum())
+    matched = linear_sum_assignment(counts[:-1], maximize=True)  # no cluster is never right
+    return float(counts[matched].sum() / counts.sum())

@@ -1,4 +1,4 @@
-"""The mutual information of class and strongest atom, over the mean of their entropies."""
+"""The mutual information of class and cluster, over the mean of their entropies."""
 
 import numpy as np
 
