@@ -1,14 +1,16 @@
 """The contest on the real Snakefile."""
 
-import html
 import re
+import resource
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 import yaml
 from support.checkout import REPOSITORY, Checkout
+from support.contest import words_of
 
 GUIDE = (REPOSITORY / "docs/adding-a-solver.md").read_text("utf-8")
 SUMMARIES = {f"compare_{name}" for name in ("tables", "figures", "record", "page", "resources")}
@@ -16,10 +18,7 @@ LABEL = "<script>alert(1)</script> $x^$ {tree}"
 
 
 def words(checkout):
-    page = (checkout.results / "compare/report.html").read_text("utf-8")
-    assert "<script" not in page
-    text = re.sub(r"<head>.*?</head>|<[^>]*>", "", page, flags=re.DOTALL)
-    return " ".join(html.unescape(text).split())
+    return words_of((checkout.results / "compare/report.html").read_text("utf-8"))
 
 
 @pytest.fixture(scope="module")
@@ -29,15 +28,24 @@ def followed(tmp_path_factory):
     return checkout
 
 
-def test_the_guide_leads_from_a_new_file_to_the_finished_table(followed):
-    assert r"\label{tab:leaderboard}" in followed.output and "\nmine & " in followed.output
-    pairs = followed.table("compare/pairs.tsv")
-    assert set(pairs["candidate"]) == {"mine"} and set(pairs["rival"]) == {"hals", "sklearn_mu"}
-    assert (pairs["low"] <= pairs["high"]).all() and pairs["p"].between(0, 1).all()
-    timings = followed.table("compare/timings.tsv")
-    assert timings.loc[timings["metric"] == "seconds", "mean"].between(0.025, 0.05).all()
-    assert re.search(r"mine: \d+ wins?, \d+ ties? and \d+ loss", words(followed)[:600])
-    assert (followed.results / "compare/figures/tune_mine.pdf").read_bytes().startswith(b"%PDF")
+def test_the_guide_leads_from_a_new_file_to_a_noise_sweep_and_its_table(followed):
+    assert (
+        r"\label{tab:planted-angle}" in followed.output and "\nmine (tuned) & " in followed.output
+    )
+    assert re.search(
+        r"weight = 0.002 on planted at snr\\_db = 15; weight = 0.0003", followed.output
+    )
+    assert words(followed).startswith(
+        "NMF solvers compared mine (tuned) ranks 1st of 2 on angle; it"
+    )
+    angles = followed.table("compare/sweeps.tsv").query("metric == 'angle'")
+    assert {*angles["dataset"]} == {"planted"} and {*angles["parameter"]} == {"snr_db"}
+    assert (angles["low"] < angles["mean"]).all() and (angles["mean"] < angles["high"]).all()
+    means = angles.pivot(index="value", columns="solver", values="mean")
+    assert (means["mine"] < means["sklearn_cd"]).all() and (means.loc[30] < means.loc[15]).all()
+    assert followed.table("compare/pairs.tsv")["p"].between(0, 1).all()
+    for name in ("tune_mine", "sweep_planted"):
+        assert (followed.results / f"compare/figures/{name}.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_an_addition_reruns_only_its_own_jobs_and_the_summaries(followed, tmp_path):
@@ -50,23 +58,25 @@ def test_an_addition_reruns_only_its_own_jobs_and_the_summaries(followed, tmp_pa
         raced = {file.removesuffix("/factors.npz") for file in jobs.get("compare_race", ())}
         return raced, {file.removesuffix("/scores.npz") for file in jobs["compare_score"]}
 
-    raced, scored = races("{solvers: [hals, sklearn_mu, scwa], seeds: 6}")
-    assert (
-        raced
-        == scored
-        == {
-            "compare/scwa/demo_text/rank-4/plain/seeds-0-5",
-            "compare/hals/demo_text/rank-4/plain/seeds-5-5",
-            "compare/sklearn_mu/demo_text/rank-4/plain/seeds-5-5",
-            "compare/mine/demo_text/rank-4/tuned/seeds-5-5",
+    def cells(*patterns):
+        return {
+            f"compare/{its.format(f'planted.snr_db-{n}/rank-4')}"
+            for its in patterns
+            for n in (15, 30)
         }
+
+    raced, scored = races("{solvers: [sklearn_cd, scwa], seeds: 6}")
+    new = cells(
+        "scwa/{}/plain/seeds-0-5", "sklearn_cd/{}/plain/seeds-5-5", "mine/{}/tuned/seeds-5-5"
     )
-    raced, scored = races("{datasets: [demo_spectra, demo_text]}")
-    assert raced == scored and {file.split("/")[2] for file in raced} == {"demo_spectra"}
+    assert raced == scored == new
+    sweep = "{name: planted, generate: {features: 30, samples: 300, rank: 4, snr_db: [15, 20, 30]}}"
+    raced, scored = races(f"{{datasets: [{sweep}]}}")
+    assert raced == scored and {file.split("/")[2] for file in raced} == {"planted.snr_db-20"}
     metric = "BETTER = 'lower'\ndef measure(fit):\n    return fit.dictionary.max()\n"
     (checkout.root / "src/sparsenmf/experiments/compare/metrics/peak.py").write_text(metric)
     raced, scored = races("{metrics: [peak]}")
-    assert raced == {"compare/mine/demo_text/rank-4/tuned/seeds-0-4"} and len(scored) == 5
+    assert raced == cells("mine/{}/tuned/seeds-0-4") and len(scored) == 8
 
 
 def test_a_bad_path_stops_the_contest_before_any_job(followed):
@@ -75,6 +85,65 @@ def test_a_bad_path_stops_the_contest_before_any_job(followed):
     assert "Error: In the data set lost: lost.csv is not a file" in output
     assert "Traceback" not in output
     assert not (followed.results / "compare/problems/demo_spectra").exists()
+
+
+def test_a_result_that_cannot_be_written_fails_the_run(followed, tmp_path):
+    def limit_files():  # the factors are larger, and all that comes before them is smaller
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    checkout = followed.copy(tmp_path / "full")
+    lab = {"generate": {"features": 10, "samples": 1000, "rank": 10}}
+    section = {"solvers": ["mine"], "datasets": [lab], "seeds": 6, "budget": {"iterations": 1}}
+    checkout.configure({"compare": section})
+    output = checkout.run("compare", succeeds=False, preexec_fn=limit_files)
+    assert re.search(r"compare_race failed. Cannot write to \S+seeds-0-5: File too large", output)
+    assert "mine failed" not in output and "other solvers" not in output
+    assert not list(checkout.results.glob("compare/mine/planted/**/*.npz"))
+
+
+# It runs the C program for as long as it likes, and keeps the trace to itself.
+LAWLESS = """
+rule lawless:
+    input:
+        unpack(problem_files),
+        program=rules.c_hals_program.output.program,
+    output:
+        **answer_files("lawless", sparse=True, side=["size"]),
+    log:
+        ANSWER_LOG,
+    params:
+        seed=problem_option("seed", -1),
+    shell:
+        "{input.program} {input.data} {input.start_dictionary} {input.start_activations} "
+        "{output.dictionary} {output.activations} {output.seconds} /dev/null 30 inf 0; "
+        "echo {params.seed} $(od -An -j8 -f {input.size}) > {log}"
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_rules_get_sparse_data_and_the_seed_and_an_unchecked_budget_wins_nothing(tmp_path):
+    checkout = Checkout.fresh(tmp_path / "checkout")
+    for name in ("c_hals.smk", "c_hals.c"):
+        shutil.copy(checkout.root / "examples" / name, checkout.root / "workflow/solvers")
+    (checkout.root / "workflow/solvers/lawless.smk").write_text(LAWLESS)
+    counts = scipy.sparse.random_array((60, 50), density=0.3, rng=0, format="csr")
+    counts.resize(20_000, 10_000)  # too large to make dense
+    scipy.sparse.save_npz(checkout.root / "wide.npz", counts)
+    wide = {"path": "wide.npz", "ranks": [2], "side": {"size": [4, 5]}}
+    section = {"solvers": ["c_hals"], "candidates": ["lawless"], "datasets": [wide], "seeds": 3}
+    checkout.configure({"compare": section | {"budget": {"iterations": 2}}})
+    checkout.run("compare_tables")
+
+    logs = sorted(checkout.results.glob("logs/compare/lawless/**/part-*.log"))
+    assert [log.read_text().split() for log in logs] == [[seed, "4", "5"] for seed in "012"]
+    status = checkout.table("compare/status.tsv").set_index("solver")["reason"]
+    # A trace is kept only if it ends at the true cost, so the program read the same matrix.
+    assert pd.isna(status["c_hals"]) and "cannot be checked" in status["lawless"]
+    (duel,) = checkout.table("compare/pairs.tsv").itertuples()
+    assert duel.difference < 0 and duel.outcome == "open"
+    assert checkout.table("compare/ranking.tsv")["solver"].tolist() == ["c_hals", "lawless"]
+    latex = (checkout.results / "compare/latex/leaderboard.tex").read_text()
+    assert re.search(r"lawless & [\d.]+\? ", latex) and r"c\_hals & \textbf" in latex
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs Rscript")

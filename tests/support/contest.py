@@ -1,17 +1,21 @@
 """Run a contest's jobs in this process, in the way that its rules do."""
 
+import html
 import json
-from contextlib import chdir
+import re
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from support.checkout import REPOSITORY, merged_config
 
+from sparsenmf import solvers
 from sparsenmf.experiments import experiment_names, part_of
 from sparsenmf.experiments.compare import reporting, scoring, solving, sources, tuning
 from sparsenmf.experiments.compare.contest import Contest
 from sparsenmf.experiments.compare.metrics import metric_names
+from sparsenmf.experiments.compare.page import render
 from sparsenmf.pipeline.planned import PlannedRun
-from sparsenmf.report.tables import read_table
+from sparsenmf.report.tables import read_table, read_tables
 
 
 def planned(compare, **more):
@@ -20,6 +24,24 @@ def planned(compare, **more):
     run = PlannedRun(merged_config({"compare": compare, **more}), REPOSITORY, plans)
     run.experiments["compare"].check()
     return run.experiments["compare"]
+
+
+@contextmanager
+def own_solvers(folder, sources):
+    """Least-squares solver files, found as those of the package are."""
+    for name, source in sources.items():
+        (folder / f"{name}.py").write_text(f"import numpy as np\nCOST = 'euclidean'\n{source}")
+    solvers.__path__.append(str(folder))
+    try:
+        yield
+    finally:
+        solvers.__path__.remove(str(folder))
+
+
+def words_of(page):
+    assert "<script" not in page
+    text = re.sub(r"<head>.*?</head>|<[^>]*>", "", page, flags=re.DOTALL)
+    return " ".join(html.unescape(text).split())
 
 
 def _make(plan, file):
@@ -57,6 +79,16 @@ class Played:
 
     def table(self, name):
         return read_table(self.out / f"{name}.tsv")
+
+    def latex(self, name):
+        return (self.out / f"latex/{name}.tex").read_text("utf-8")
+
+    def words(self):
+        """The page's text. Drawing is slow, so its pictures are empty."""
+        names = (Path(file).stem for file in self.plan.figure_files)
+        contest, pictures = Contest(self.about, self.results), dict.fromkeys(names, b"")
+        tables = read_tables(self.tables)
+        return words_of(render("report.html", contest, tables, pictures, {"commit": None}))
 
     def page(self):
         pictures = [self.folder / file for file in self.plan.figure_files]

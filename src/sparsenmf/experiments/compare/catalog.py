@@ -229,7 +229,7 @@ def _with_extras(entry: Entry, side: dict[str, Any], recipe: str | None) -> Entr
 
 def _planted(item: dict[str, Any]) -> Iterator[Entry]:
     name, given = item.get("name", "planted"), item["generate"]
-    swept = {key: values for key, values in given.items() if isinstance(values, list)}
+    swept = {key: given[key] for key in _PLANTED if isinstance(given.get(key), list)}
     if others := [key for key in item if key not in (*_CONTEST_KEYS, "generate")]:
         raise InputError(f"{name} is generated, so it has no file to read. Leave out {others[0]}.")
     if name.lower() in KNOWN:

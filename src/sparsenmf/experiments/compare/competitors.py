@@ -14,7 +14,7 @@ from sparsenmf.solvers import Solver
 # These solvers' defaults are the digits paper's, and would make straw men of them on other data.
 GENERAL_FORMS: dict[str, Settings] = {
     "scwa": {"warm": True},
-    "gpsr_bb": {"max_step": 1e8},
+    "gpsr_bb": {"max_step": 1e8, "normalize": False},
 }
 _COUNTS = ("iterations", "outer")  # the options that say when a solver stops
 _ENDLESS = 1_000_000
