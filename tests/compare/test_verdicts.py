@@ -24,8 +24,8 @@ SOLVERS = {
 from sparsenmf.experiments.compare.demo import demo_spectra
 REGULARISED = True
 def solve(data, dictionary, activations, *, weight: float = 1.0):
-    left, strengths, right = np.linalg.svd(data, full_matrices=False)
-    dictionary[:] = demo_spectra().true_atoms + 0.2 * (1 - weight) * dictionary.mean(0) * abs(left[:, :1])
+    blur = 0.2 * (1 - weight) * dictionary.mean(0) * abs(np.linalg.svd(data, False)[0][:, :1])
+    dictionary[:] = demo_spectra().true_atoms + blur
     activations[:] = np.maximum(np.linalg.pinv(dictionary) @ data, 0) * (1 - 0.1 * weight)
     yield
 """,

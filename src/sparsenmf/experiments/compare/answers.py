@@ -31,7 +31,8 @@ def store_answers(
     stored, size = Dataset.load(dataset), len(files) // len(seeds)
     if pays_for_start:  # but not for its imports
         start_of(stored.matrix, rank, start, 0)
-    dictionaries, usages, points, note = [], [], [], ""
+    dictionaries, usages, note = [], [], ""
+    points: list[tuple[float, ...]] = []
     for part, seed in enumerate(seeds):
         matrix = of_seed(stored, seed).matrix
         with Stopwatch() as starting:

@@ -166,7 +166,7 @@ KNOWN = {entry.name: entry for entry in (*_STANDARD, *_DEMO)}
 
 def entries(listed: list[Any], seconds: float | None) -> dict[str, Entry]:
     """The entries of compare.datasets by name. No file is opened."""
-    items = [
+    items: list[dict[str, Any]] = [
         {"path" if re.search(r"[./]", item) else "name": item} if isinstance(item, str) else item
         for item in listed
     ]

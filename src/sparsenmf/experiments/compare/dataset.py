@@ -60,4 +60,5 @@ class Dataset:
             stored[name] = csc_array((stored[name], *places), tuple(shape))
         names = [name for name in stored if name.startswith(SIDE)]
         side = {name.removeprefix(SIDE): stored.pop(name) for name in names}
-        return cls(**stored | {"side": side, "recipe": json.loads(stored["recipe"].item())})
+        stored |= {"side": side, "recipe": json.loads(stored["recipe"].item())}
+        return cls(**stored)

@@ -42,7 +42,7 @@ def _shares(random: np.random.Generator, support: np.ndarray, purity: float) -> 
     rank, samples = support.shape
     count = support[:, 0].sum()
     shares = random.exponential(size=support.shape) * support
-    for atom, sample in enumerate(random.choice(samples, rank, replace=False)):
+    for atom, sample in enumerate(random.permutation(samples)[:rank]):
         support[:, sample] = np.roll(np.arange(rank) < count, atom)
         shares[:, sample] = np.arange(rank) == atom
     shares /= shares.sum(axis=0)

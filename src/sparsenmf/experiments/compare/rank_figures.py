@@ -54,8 +54,10 @@ def _critical_difference(table: pd.DataFrame) -> Figure:
         axes.plot([rank, rank, edge], [0, depth, depth], color=colour(solver), clip_on=False)
         axes.plot(rank, 0, **look(solver), clip_on=False, zorder=4)
         text = textwrap.shorten(label(solver), 34, placeholder="…") + f"  {rank:.1f}"
-        where = {"xytext": (-4 if is_left else 4, 0), "ha": "right" if is_left else "left"}
-        axes.annotate(text, (edge, depth), textcoords="offset points", va="center", **where)
+        shift, side = (-4, "right") if is_left else (4, "left")
+        axes.annotate(
+            text, (edge, depth), (shift, 0), textcoords="offset points", ha=side, va="center"
+        )
     bottom = top + left + 0.3
     axes.errorbar(
         1, bottom, xerr=[[0], [min(width, count - 1)]], color=GREY, capsize=2, clip_on=False

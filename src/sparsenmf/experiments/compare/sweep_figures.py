@@ -53,7 +53,9 @@ def _curves(
     for axes, metric in zip(grid, metrics, strict=True):
         for solver, own in board[board["metric"] == metric.name].groupby("solver", sort=False):
             own = own.set_index("dataset").reindex(values.index)
-            axes.plot(across, own["mean"], **line_of(contest, solver) | {"markevery": 1})
+            line = line_of(contest, solver)
+            line["markevery"] = 1
+            axes.plot(across, own["mean"], **line)
             axes.fill_between(
                 across, own["low"], own["high"], color=colour(solver), alpha=0.15, lw=0
             )

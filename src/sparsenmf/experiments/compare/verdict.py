@@ -46,7 +46,8 @@ def _outcomes(duels: pd.DataFrame) -> str:
         return "it meets no rival"
     if (duels["outcome"] == OPEN).all():
         return "every comparison is left open"
-    wins, losses = [], []
+    wins: list[str] = []
+    losses = []
     for name, met in duels.groupby("metric", sort=False):
         metric, beaten_by = _in_a_sentence(any_metric(name)), met[met["outcome"] == LOSS]["rival"]
         if won := (met["outcome"] == WIN).sum():
