@@ -99,7 +99,7 @@ def test_a_regularised_candidate_is_ranked_and_tuned_by_its_task(regularised, tm
     assert regularised.table("tuning").query("chosen")["options"].tolist() == ["weight = 0.9"]
     assert re.match(
         r"NMF solvers compared oracle \(tuned on the truth\) ranks 1st of 3 on angle; it wins on "
-        r"angle \(2 of 2 comparisons\), and loses on relative error \(\d of 2, to scikit-learn CD",
+        r"angle \(2 of 2 comparisons\), and loses on relative error \(\d of 2\)",
         regularised.words(),
     )
     section = regularised.plan.settings | {"rank_by": "relative_error"}

@@ -80,7 +80,7 @@ def _means(contest: Contest, solvers: list[str], board: pd.DataFrame) -> Figure:
     if len(problems) > _MOST_PANELS:
         title += f", on the first {_MOST_PANELS} problems"
     problems = problems[:_MOST_PANELS]
-    figure, grid = panels(title, len(problems) or 1, 3, 0.5 + 0.2 * len(solvers))
+    figure, grid = panels(title, len(problems) or 1, 3, 0.9 + 0.18 * len(solvers))
     if not problems:
         say_empty(grid[0], "No solver has a result on the metric that ranks.")
     for place, (axes, problem) in enumerate(zip(grid, problems, strict=False)):

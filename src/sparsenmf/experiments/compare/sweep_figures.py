@@ -17,7 +17,7 @@ from sparsenmf.report.names import counted, label
 from sparsenmf.report.style import PALE_BANDS
 
 _LOG_SPAN = 20  # values that span this factor get a logarithmic axis
-_MOST_ANNOTATED = 8  # columns of a phase diagram
+_MOST_ANNOTATED = 6  # columns of a phase diagram
 
 
 def sweep(contest: Contest, name: str, board: pd.DataFrame) -> Figure:
@@ -74,8 +74,9 @@ def _curves(
 def _phases(title: str, points: pd.DataFrame, metric: Metric, board: pd.DataFrame) -> Figure:
     """The first list runs across, and the second up. All solvers share one scale."""
     board = board[board["metric"] == metric.name]
+    columns = 2 if board["solver"].nunique() == 4 else 3
     solvers, sides = board.groupby("solver", sort=False), [points[n].unique() for n in points]
-    figure, grid = panels(f"{title}. Darker is better.", len(solvers), 2, 2.4)
+    figure, grid = panels(f"{title}. Darker is better.", len(solvers), columns, 2.2)
     figure.set_gid(PALE_BANDS)
     low, high = board["mean"].min(), board["mean"].max()
     shades = "Blues_r" if metric.lower_is_better else "Blues"
@@ -84,15 +85,15 @@ def _phases(title: str, points: pd.DataFrame, metric: Metric, board: pd.DataFram
         means = means.reshape(len(sides[0]), len(sides[1])).T
         image = axes.imshow(means, shades, vmin=low, vmax=high, origin="lower", aspect="auto")
         for axis, name, values in zip((axes.xaxis, axes.yaxis), points, sides, strict=True):
-            step = 1 + len(values) // 10
+            step = 1 + len(values) // 7
             axis.set_ticks(range(0, len(values), step), list(map(plain, values))[::step])
             axis.set_label_text(name)
-        axes.set_title(textwrap.fill(label(solver), 45))
+        axes.set_title(textwrap.fill(label(solver), 28))
         for (row, column), mean in (
             np.ndenumerate(means) if max(means.shape) <= _MOST_ANNOTATED else ()
         ):
             is_dark = not np.isnan(mean) and (mean < (low + high) / 2) == metric.lower_is_better
             text, ink = "n/a" if np.isnan(mean) else f"{mean:#.2g}", "white" if is_dark else "black"
             axes.text(column, row, text, color=ink, ha="center", va="center", size=7)
-    figure.colorbar(image, ax=grid, label=metric.label, aspect=15 * (1 + len(grid) // 2))
+    figure.colorbar(image, ax=grid, label=metric.label, aspect=15 * (1 + len(grid) // 4))
     return figure

@@ -11,8 +11,6 @@ from sparsenmf.experiments.compare.sheets import Sheets
 from sparsenmf.report.contrasts import LOSS, OPEN, WIN
 from sparsenmf.report.names import label, listed
 
-_MOST_NAMED = 3  # rivals; more are counted
-
 
 def verdicts(contest: Contest, tables: Mapping[str, pd.DataFrame], sheets: Sheets) -> list[str]:
     """One for each candidate, or else for the leader."""
@@ -46,14 +44,18 @@ def _outcomes(duels: pd.DataFrame) -> str:
         return "it meets no rival"
     if (duels["outcome"] == OPEN).all():
         return "every comparison is left open"
-    wins: list[str] = []
-    losses = []
+    wins, losses, splits = [], [], []
+    unit = " comparisons"  # said once
     for name, met in duels.groupby("metric", sort=False):
-        metric, beaten_by = _in_a_sentence(any_metric(name)), met[met["outcome"] == LOSS]["rival"]
-        if won := (met["outcome"] == WIN).sum():
-            wins.append(f"{metric} ({won} of {len(met)}{' comparisons' * (not wins)})")
-        if rivals := list(map(label, beaten_by.unique())):
-            who = listed(rivals) if len(rivals) <= _MOST_NAMED else f"{len(rivals)} rivals"
-            losses.append(f"{metric} ({len(beaten_by)} of {len(met)}, to {who})")
-    winning = f"wins on {listed(wins)}" if wins else "wins nothing"
-    return f"it {winning}, and loses " + (f"on {listed(losses)}" if losses else "nothing")
+        metric = _in_a_sentence(any_metric(name))
+        won, lost = ((met["outcome"] == outcome).sum() for outcome in (WIN, LOSS))
+        if won and lost:
+            splits.append(f"{metric} ({won} won, {lost} lost)")
+        elif won or lost:
+            (wins if won else losses).append(f"{metric} ({won or lost} of {len(met)}{unit})")
+            unit = ""
+    kinds = {"wins": wins, "loses": losses, "is split": splits}
+    parts = [f"{verb} on {listed(metrics)}" for verb, metrics in kinds.items() if metrics]
+    if not splits:
+        parts += [f"{verb} nothing" for verb in ("wins", "loses") if not kinds[verb]]
+    return f"it {', and '.join(parts)}"
