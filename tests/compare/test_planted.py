@@ -87,7 +87,7 @@ def test_two_lists_make_a_phase_diagram_with_a_new_matrix_for_each_seed(tmp_path
         ({"generate": {}, "preprocess": "log"}, "has true atoms"),
         ({"name": "cbcl", "generate": {}}, "another name"),
         ({"name": "demo_text", "side": {"graph": "lost.npz"}}, "side.graph: lost.npz is not a"),
-        ({"name": "demo_text", "side": {"data": [1]}}, "other than the data"),
+        ({"name": "demo_text", "side": {"a.b": [1]}}, "no dot or dash"),
     ],
 )
 def test_a_bad_set_is_named_when_it_is_planned(item, message):

@@ -116,7 +116,7 @@ rule lawless:
     shell:
         "{input.program} {input.data} {input.start_dictionary} {input.start_activations} "
         "{output.dictionary} {output.activations} {output.seconds} /dev/null 30 inf 0; "
-        "echo {params.seed} $(od -An -j8 -f {input.size}) > {log}"
+        "echo {params.seed} $(od -An -j8 -f {input.side_size}) > {log}"
 """
 
 

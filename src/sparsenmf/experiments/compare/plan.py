@@ -167,7 +167,9 @@ class Plan(Experiment):
 
         is_planted = "recipe" in self.datasets[cell.dataset].reading
         data = file(f"data-{cell.seeds[part]}" if is_planted else "data", form.is_sparse)
-        return {"data": data} | {name: file(SIDE + name, form.side[name]) for name in rule.side}
+        # Snakemake keeps some plain names, such as size, for itself.
+        side = {f"side_{name}": file(SIDE + name, form.side[name]) for name in rule.side}
+        return {"data": data} | side
 
     def problem_seed(self, cell: Cell, part: int) -> int:
         return cell.seeds[part]

@@ -49,8 +49,8 @@ properties:
               description: "Name each further array in letters, as in {graph: graph.npz}."
               type: object
               propertyNames:
-                description: Name a side array as a Python variable, other than the data or start.
-                pattern: ^(?!(data|start_dictionary|start_activations|seed)$)[A-Za-z][A-Za-z0-9_]*$
+                description: Name a side array as a Python variable, with no dot or dash.
+                pattern: ^[A-Za-z][A-Za-z0-9_]*$
               additionalProperties:
                 description: Give a path, a path with a variable, or a list of numbers.
                 type: [string, object, array]
