@@ -75,8 +75,8 @@ def as_latex(sheet: Sheet) -> str:
         headings = zip_longest(*(text.split("\n") for text in sheet.columns[block]), fillvalue="")
         lines.append(r"\hline")
         lines += [
-            _row(sheet.corner, [rf"\multicolumn{{2}}{{c}}{{{_text(text)}}}" for text in heading])
-            for heading in headings
+            _row(corner, [rf"\multicolumn{{2}}{{c}}{{{_text(text)}}}" for text in heading])
+            for heading, corner in zip_longest(headings, [sheet.corner], fillvalue="")
         ]
         lines.append(r"\hline")
         lines += [_row(name, list(map(_entry, entries[block]))) for name, entries in sheet.rows]
