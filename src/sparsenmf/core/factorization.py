@@ -79,7 +79,7 @@ def factorize(
         ``search=False`` stops at the first minimum.
     callback
         Called as ``callback(iteration, cost, dictionary, activations)`` for each entry of
-        ``costs``, counting from 1. Copy the arrays to keep them.
+        ``costs``, counting from 1, and anew for each restart. Copy the arrays to keep them.
     threads
         By default as many as BLAS would use. The result does not depend on it.
     weights
@@ -101,7 +101,8 @@ def factorize(
     Returns
     -------
     Factorization
-        With float32 ``dictionary`` (features x rank) and ``activations`` (rank x samples).
+        With float32 ``dictionary`` (features x rank) and ``activations`` (rank x samples). Most
+        of the papers' solvers rescale their atoms, whatever the start.
 
     Raises
     ------
