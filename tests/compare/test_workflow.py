@@ -95,7 +95,9 @@ def test_a_result_that_cannot_be_written_fails_the_run(followed, tmp_path):
     lab = {"generate": {"features": 10, "samples": 1000, "rank": 10}}
     section = {"solvers": ["mine"], "datasets": [lab], "seeds": 6, "budget": {"iterations": 1}}
     checkout.configure({"compare": section})
-    output = checkout.run("compare", succeeds=False, preexec_fn=limit_files)
+    process = checkout.start("compare", preexec_fn=limit_files)
+    output, _ = process.communicate(timeout=900)
+    assert process.returncode == 1
     assert re.search(r"compare_race failed. Cannot write to \S+seeds-0-5: File too large", output)
     assert "mine failed" not in output and "other solvers" not in output
     assert not list(checkout.results.glob("compare/mine/planted/**/*.npz"))

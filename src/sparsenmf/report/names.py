@@ -22,6 +22,7 @@ LABELS = {
     "supervised": "Supervised",
     "hals": "HALS",
     "beta": "Beta-NMF",
+    "min_volume": "Min-volume",
     "hals_search": "HALS + search",
     "beta_search": "Beta-NMF + search",
     "sklearn_cd": "scikit-learn CD",

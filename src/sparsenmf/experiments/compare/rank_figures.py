@@ -40,10 +40,8 @@ def _critical_difference(table: pd.DataFrame) -> Figure:
     ranks, count, first = list(table["mean_rank"]), len(table), table.iloc[0]
     width, p = first["critical_difference"], p_value(first["friedman_p"])
     bars = cliques(ranks, width if first["friedman_p"] < LEVEL else count)
-    title = (
-        f"Mean ranks over {first['sets']} data sets. A bar joins solvers that they do not tell "
-        f"apart (Friedman's p {p if '<' in p else f'= {p}'})."
-    )
+    test = f"Friedman's p {p if '<' in p else f'= {p}'}"
+    title = f"Mean ranks over {first['sets']} data sets ({test}). A bar joins those not told apart."
     top, left = 1 + 0.5 * len(bars), ceil(count / 2)
     figure, (axes,) = panels(title, 1, 1, 0.22 * (top + left + 2))
     for row, (low, high) in enumerate(bars):
