@@ -7,7 +7,9 @@ COMPARE = RUN.experiments["compare"]
 COMPARE_LOGS = f"{BASE}/logs/compare"
 RACED = f"{{tree}}/{{paper,compare}}/{{solver}}/{{cell,{CONTEST_CELL}}}"
 CONTEST_PROBLEMS = f"{COMPARE.out}/problems/{{dataset,{any_of(COMPARE.datasets)}}}"
-CONTEST_DATA = f"{CONTEST_PROBLEMS}/{{array,data|side[.][^/.]+}}{{of_seed,(-[0-9]+)?}}.{{form,f32|csc}}"
+CONTEST_DATA = (
+    f"{CONTEST_PROBLEMS}/{{array,data|side[.][^/.]+}}{{of_seed,(-[0-9]+)?}}.{{form,f32|csc}}"
+)
 CONTEST_START = [
     f"{CONTEST_PROBLEMS}/rank-{{rank}}/{{start}}/seed-{{seed}}/{file}" for file in PROBLEM_FILES[1:]
 ]

@@ -44,7 +44,9 @@ def _outcomes(duels: pd.DataFrame) -> str:
         return "it meets no rival"
     if (duels["outcome"] == OPEN).all():
         return "every comparison is left open"
-    wins, losses, splits = [], [], []
+    wins: list[str] = []
+    losses: list[str] = []
+    splits = []
     unit = " comparisons"  # said once
     for name, met in duels.groupby("metric", sort=False):
         metric = _in_a_sentence(any_metric(name))
