@@ -12,7 +12,7 @@ from sparsenmf.cli.findings import Findings
 from sparsenmf.cli.markup import png, shades, tag
 
 MOST_ATOMS = 200
-WEAK_STABILITY = 0.6  # the atoms of pure noise stay below this
+WEAK_STABILITY = 0.4  # between noise and the classes of all_aml, in docs/reading-a-fit.md
 _TABLE_SAMPLES, _TABLE_ATOMS, _STRIP_SAMPLES = 50, 12, 1000
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -137,8 +137,9 @@ def _stability(findings: Findings, picture: Path) -> Iterator[Element]:
     yield tag(
         "p.quiet",
         "An atom's stability, on its card, says how alike it comes out of two separate halves of "
-        f"the samples. Atoms of pure noise stay under {WEAK_STABILITY}, but so may one that only a "
-        "few samples use. Below, sharp blocks are clusters on which the restarts agree.",
+        f"the samples. Under {WEAK_STABILITY} it may be noise, or used by too few samples to tell. "
+        "Below, sharp blocks are clusters on which the restarts agree. They often agree even at "
+        "too high a rank, so go by the stability.",
     )
     yield png(picture.read_bytes(), "The consensus of the restarts", "img.figure")
 
