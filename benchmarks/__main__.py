@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from benchmarks import peers, publish, suite
 from benchmarks.inputs import ROOT, real_inputs
 from sparsenmf import InputError
@@ -39,6 +41,9 @@ def main() -> str | None:
     if arguments.save or not arguments.only:
         table = suite.with_stored(rows, RESULTS / "speed.tsv")
         facts = publish.machine(arguments.repeats)
+        if arguments.only:  # the other rows may name peers that are not installed now
+            facts = pd.concat([facts, pd.read_table(RESULTS / "machine.tsv")])
+            facts = facts.drop_duplicates("fact")
         publish.publish(table, curves, facts, RESULTS, ROOT / "docs" / "speed.md")
     unequal = rows[rows.cost_gap > publish.SAME_COST]
     gaps = [f"{row.work}: the costs are {row.cost_gap:.1%} apart." for row in unequal.itertuples()]
