@@ -135,6 +135,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     _preprocessing: Preprocessing | None = None
     _memory: batches.Memory | None = None
+    components_: Any
+    factorization_: Factorization
 
     def __init__(
         self,

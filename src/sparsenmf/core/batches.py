@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsenmf.backends.cpu.blocks import columns_of
 from sparsenmf.core import beginning
 from sparsenmf.core.descent import Descent, penalised_factors
 from sparsenmf.core.passes import learner_for
@@ -78,4 +79,4 @@ def _revive(atoms: np.ndarray, problem: Problem, uses: Any, seen: int) -> None:
     picks = np.random.default_rng(seen).permutation(np.flatnonzero(sums))
     size = atoms.sum(axis=0).max(initial=0) or 1
     for atom, pick in zip(dead, picks, strict=False):
-        atoms[:, atom] = problem.backend.samples(slice(pick, pick + 1))[0] * (size / sums[pick])
+        atoms[:, atom] = columns_of(problem.data, slice(pick, pick + 1))[:, 0] * (size / sums[pick])

@@ -7,7 +7,7 @@ sampling of Duffield, Lund and Thorup (2007).
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def drawn_sample(
 
 def _survey(
     reading: Reading,
-    entropy: int,
+    entropy: Any,
     degree: float,
     threshold: float,
     stored: Matrix,

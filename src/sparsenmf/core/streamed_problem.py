@@ -51,7 +51,7 @@ class Reading:
 
     def values(self, stored: Matrix, first: int, checks: bool = True) -> Matrix:
         """Samples from number ``first`` on, in the user's units."""
-        block = compressed(stored, "data") if is_sparse(stored) else np.asarray(stored)
+        block: Matrix = compressed(stored, "data") if is_sparse(stored) else np.asarray(stored)
         block = block if self.rows is None else block[self.rows]
         cells = block.data if is_sparse(block) else block
         if checks and not (cells.min(initial=0) >= 0 and np.isfinite(cells.max(initial=0))):

@@ -176,7 +176,7 @@ def _check_values(path: Path, values: Any, gaps: bool) -> None:
             return
     first = np.unravel_index(bad.argmax(), bad.shape)
     index = [axis[first] for axis in values.tocoo().coords] if is_sparse else first
-    raise bad_cell(path, index, stored[first], np.count_nonzero(bad))
+    raise bad_cell(path, index, stored[first], int(np.count_nonzero(bad)))
 
 
 def bad_cell(

@@ -120,7 +120,7 @@ class Learner:
         """Settle the scale under penalties. The next visits bring it to the activations."""
         if not any(self.objective.penalties):
             return
-        uses = sum(each.uses for each in self.sums)
+        uses = np.sum([each.uses for each in self.sums], axis=0)
         self._rescale(*self._penalising(uses).scales(self.atoms, uses[:, :1]), has_terms)
 
     def keep_atom_sums(self) -> None:
