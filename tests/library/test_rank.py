@@ -193,3 +193,9 @@ def test_given_atoms_are_held_and_counted(beta):
 def test_the_data_is_preprocessed_first():
     found = select_rank(np.expm1(planted(4)), [2, 4, 6], preprocess="log")
     np.testing.assert_allclose(found.errors, select_rank(planted(4), [2, 4, 6]).errors, rtol=0.02)
+
+
+def test_large_counts_with_little_noise_get_no_extra_atoms_under_kl():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(4e4 * rng.random((120, 9)) @ rng.random((9, 100)))
+    assert select_rank(counts, beta=1).rank == 9

@@ -6,21 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from sparsenmf.backends.matrices import frozen, is_sparse, mean_of
+from sparsenmf.backends.matrices import mean_of
 from sparsenmf.core.checks import checked_matrix, in_units, working_unit
 from sparsenmf.core.descent import Descent, penalised_factors
 from sparsenmf.core.frames import in_order_of, names_of
 from sparsenmf.core.plan import Plan, Stop
-from sparsenmf.core.problem import Problem
 from sparsenmf.core.reading import profiles
-from sparsenmf.core.starts import STARTS, Factors, flat_activations, random_start
+from sparsenmf.core.scaled_squares import ScaledSquares, suits_squares
+from sparsenmf.core.starts import STARTS, flat_activations, random_start
 from sparsenmf.errors import InputError
 from sparsenmf.loops.scaling import normalize_atoms, restore_atoms
 from sparsenmf.objectives.penalties import penalties_of
-from sparsenmf.solvers import find_solver
 
 _FREE_ITERATIONS = 10  # before an L1 penalty applies
-_MOST_SQUARES, _LIFT = 200, 0.003
+_MOST_SQUARES = 200
 
 # The atoms and the rows of the activations are contiguous. The descent knows their units.
 Beginning = tuple[Descent, np.ndarray, np.ndarray]
@@ -54,13 +53,11 @@ def _checked_factor(factor: Any, name: str, shape: tuple[int, int]) -> tuple[np.
 def from_name(descent: Descent, rank: int, name: str, seed: int | None, plan: Plan) -> Beginning:
     """A named start, suited to the cost, to missing cells and to penalties."""
     problem, options = descent.problem, descent.options
-    if (
-        name == "random"
-        and plan.starts_from_squares
-        and not descent.held
-        and _is_well_filled(problem)
-    ):
-        atoms, activations = _least_squares_start(problem, rank, seed, plan.stop)
+    if name == "random" and plan.starts_from_squares and suits_squares(descent):
+        squares = ScaledSquares(problem)
+        fitted = random_start(squares.descent.problem.data, rank, seed)
+        squares.descent.run(*fitted, plan.stop._replace(iterations=_MOST_SQUARES))
+        atoms, activations = squares.start_from(fitted)
     else:
         atoms, activations = STARTS[name](problem.data, rank, seed)
     if problem.weights and (mean := mean_of(problem.data)):
@@ -77,40 +74,6 @@ def from_name(descent: Descent, rank: int, name: str, seed: int | None, plan: Pl
         descent = replace(descent, atom_unit=unit)
     settle_scale(descent, atoms, activations)
     return descent, atoms, activations
-
-
-def _is_well_filled(problem: Problem) -> bool:
-    """By its values, so that sparse and dense forms of one matrix get one fit."""
-    return not problem.weights and 4 * problem.nonzero_cells() > math.prod(problem.data.shape)
-
-
-def _least_squares_start(problem: Problem, rank: int, seed: int | None, stop: Stop) -> Factors:
-    """Near a good fit, KL is least squares weighted by 1 / model, and that is far quicker to lower.
-
-    The model of rank 1, row mean x column mean, gives weights that are a scaling of the data.
-    """
-    data, (features, samples) = problem.data, problem.data.shape
-    by_row, by_column = data.sum(axis=1) / samples, data.sum(axis=0) / features
-    rows, columns = (np.sqrt(np.where(means > 0, means, 1)) for means in (by_row, by_column))
-    if is_sparse(data):
-        values = data.data / rows[data.indices]
-        values /= np.repeat(columns, np.diff(data.indptr))
-        scaled = frozen(type(data)((values, data.indices, data.indptr), shape=data.shape))
-    else:
-        scaled = np.divide(data, rows[:, None], order="F")
-        scaled /= columns
-        scaled.flags.writeable = False
-    hals = find_solver("hals")
-    descent = Descent(Problem(scaled, None, 1.0, device=problem.device), hals, hals.options)
-    atoms, activations = random_start(scaled, rank, seed)
-    descent.run(atoms, activations, stop._replace(iterations=_MOST_SQUARES))
-    atoms *= rows[:, None]
-    activations *= columns
-    normalize_atoms(atoms, activations)
-    # A little of the model of rank 1 lifts the zeros, where KL may be infinite.
-    atoms += (_LIFT * by_row / by_row.sum())[:, None]
-    activations += _LIFT * by_column * features / rank
-    return atoms, activations
 
 
 def settle_scale(descent: Descent, atoms: np.ndarray, activations: np.ndarray) -> None:

@@ -13,14 +13,16 @@ from sparsenmf.backends.sparse.layout import holding
 from sparsenmf.core import beginning
 from sparsenmf.core.descent import Descent
 from sparsenmf.core.exchange import widened
-from sparsenmf.core.plan import Stop, plan_for
+from sparsenmf.core.plan import Plan, Stop, plan_for
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
+from sparsenmf.core.scaled_squares import ScaledSquares, suits_squares
+from sparsenmf.core.starts import Factors
 from sparsenmf.objectives.costs import find_cost
 from sparsenmf.objectives.weights import Weights
 
 HELD_COUNTS, HELD_CELLS = 0.2, 0.1  # shares
-_STOP = Stop(100, 3e-4, 2)
+_STOP, _SQUARES_STOP = Stop(100, 3e-4, 2), Stop(300, 3e-4, 3)
 _LEAST_PREDICTION = 0.01  # of the model of rank 1, since a zero could cost without bound
 _MOST_DISPERSION = 1.5  # past about 2, an atom gains by fitting noise that both parts share
 _JUDGED_FEATURES, _JUDGED_SAMPLES = (40, 200), 400  # excess noise may lie in the largest alone
@@ -72,17 +74,16 @@ class CellFold:
 
     def errors(self, ranks: Iterable[int], rng: np.random.Generator) -> Iterator[np.ndarray]:
         """As ``Fold.errors``."""
-        known, plan, factors = self.known, self._plan, None
-        descent = Descent(known, plan.solver, plan.options, fixed=self._fixed)
-        sizes = known.data.sum(axis=0).astype(np.float64) ** self._cost.degree
-        for rank in ranks:
-            if factors is None:
-                seed = int(rng.integers(2**32))
-                factors = beginning.from_name(descent, rank, "random", seed, plan)[1:]
-            else:
-                factors = widened(known, self._cost, factors, rank - len(factors[1]), sizes, rng)
-            descent.run(*factors, _STOP)
-            yield self._error_sums(factors[0], factors[1] / (1 - HELD_COUNTS * self._splits))
+        descent = Descent(self.known, self._plan.solver, self._plan.options, fixed=self._fixed)
+        # On large counts, KL's own updates are so slow that extra atoms would gain by speed alone.
+        if self._cost.degree == 1 and suits_squares(descent):
+            squares = ScaledSquares(self.known)
+            starts = map(squares.start_from, _grown(squares.descent, ranks, _SQUARES_STOP, rng))
+            fits = (_fitted(descent, start, _STOP) for start in starts)
+        else:
+            fits = _grown(descent, ranks, _STOP, rng)
+        for atoms, activations in fits:
+            yield self._error_sums(atoms, activations / (1 - HELD_COUNTS * self._splits))
 
     def _error_sums(self, atoms: np.ndarray, activations: np.ndarray) -> np.ndarray:
         truth, share = self.truth, HELD_COUNTS if self._splits else 1.0
@@ -97,6 +98,27 @@ class CellFold:
         rest, cells = share * max(whole - model.sum(), 0), math.prod(truth.shape)
         least_squares = rest**2 / max(cells - truth.nnz, 1)
         return np.array([cells, costs.sum() + rest, costs @ costs + least_squares])
+
+
+def _fitted(descent: Descent, factors: Factors, stop: Stop) -> Factors:
+    descent.run(*factors, stop)
+    return factors
+
+
+def _grown(
+    descent: Descent, ranks: Iterable[int], stop: Stop, rng: np.random.Generator
+) -> Iterator[Factors]:
+    """A fit at each rank, which begins from the one before."""
+    known, factors = descent.problem, None
+    cost = find_cost(descent.solver.cost_under(descent.options))
+    sizes = known.data.sum(axis=0).astype(np.float64) ** cost.degree
+    for rank in ranks:
+        if factors is None:
+            plan, seed = Plan(descent.solver, descent.options, stop), int(rng.integers(2**32))
+            factors = beginning.from_name(descent, rank, "random", seed, plan)[1:]
+        else:
+            factors = widened(known, cost, factors, rank - len(factors[1]), sizes, rng)
+        yield _fitted(descent, factors, stop)
 
 
 _Parts = tuple[Problem, Matrix, Any]  # the known problem, the truth, and its cells' weights
