@@ -131,7 +131,7 @@ def speed():
     yield f", {span(times('costs', 'Piano'))} times on a spectrogram"
     yield f"and {span(times('costs', 'Classic|Samson'))} times at ranks 3 and 4"
     yield f"word counts it is {span(times('costs', 'TDT2'))} times as fast"
-    yield "a whole fit is " + span(times("defaults", r"rank \d+$")) + " times as fast"
+    yield "fit then takes " + span(1 / times("defaults", r"rank \d+$"), 1) + " times as long"
     yield f"`kl` is {span(times('iterations', '^`kl` on TDT2'))} times as fast on sparse data"
     for atoms in (88, 264):
         ratio = times("iterations", f"^`kl`, {atoms} atoms").item()
