@@ -194,3 +194,13 @@ def test_a_cube_is_unmixed_as_the_library_unmixes_its_pixels(capsys):
     assert_near(
         found.dictionary, factorize(cube.reshape(64, 20).T, 3, "min_volume").dictionary, 1e-4
     )
+
+
+def test_our_table_of_atoms_brings_the_preprocessing_of_the_fit_beside_it(capsys):
+    learnt = fitted("counts.csv --rank 3 --preprocess cells")
+    table("dictionary").iloc[::-1].to_csv("out/dictionary.tsv", sep="\t")
+    COUNTS.iloc[:, :4].to_csv("new.csv")
+    applied = fitted("new.csv --dictionary out/dictionary.tsv", "applied")
+    assert_near(applied.activations, learnt.activations[:, :4], 1e-2)
+    assert run("new.csv --dictionary out/dictionary.tsv --preprocess log", "applied") == 1
+    assert "learnt with cells" in capsys.readouterr().err

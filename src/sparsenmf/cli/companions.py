@@ -28,6 +28,7 @@ _FIXES = {
     ),
     "--missing": "",
 }
+_ATOM_TABLES = ("dictionary.tsv", "consensus_atoms.tsv")
 _BY_FEATURE = ("dictionary", "feature_scales", "consensus_atoms")
 
 
@@ -43,7 +44,26 @@ def read_dictionary(path: Path) -> Factorization:
     atoms = checked_matrix(table.values, f"dictionary in {path}")[0]
     is_numbered = table.row_names == [str(row + 1) for row in range(len(atoms))]  # as ours may be
     names = None if is_numbered else table.row_names
-    return Factorization.of_atoms(atoms, names, table.column_names)
+    return _with_its_preprocessing(Factorization.of_atoms(atoms, names, table.column_names), path)
+
+
+def _with_its_preprocessing(table: Factorization, path: Path) -> Factorization:
+    """Our own tables of atoms describe preprocessed data if the fit beside them does."""
+    beside = path.with_name("factors.npz")
+    if path.name not in _ATOM_TABLES or "feature_scales" not in stored_names(beside):
+        return table
+    fit = Factorization.load(beside)
+    assert fit.feature_scales is not None
+    scales, fault = fit.feature_scales, f"The fit in {beside} lacks features of {path.name}"
+    if table.feature_names and fit.feature_names:
+        if table.feature_names != fit.feature_names:
+            scales = scales[positions(table.feature_names, fit.feature_names, fault)]
+    elif len(scales) != len(table.dictionary):
+        raise InputError(
+            f"{path} has {len(table.dictionary):,} features, and the preprocessing in {beside} has "
+            f"{len(scales):,}. Keep all the table's rows."
+        )
+    return replace(table, preprocess=fit.preprocess, feature_scales=scales)
 
 
 def stored_names(path: Path) -> set[str]:

@@ -24,7 +24,7 @@ def prepared(problem: Problem, request: Request) -> Problem:
         if not problem.feature_names and len(names or ()) == problem.data.shape[0]:
             problem = replace(problem, feature_names=names)
         given = given_atoms(problem, request)
-        if given.solver and recipe not in (None, given.preprocess):
+        if (given.solver or given.preprocess) and recipe not in (None, given.preprocess):
             raise InputError(
                 f"The dictionary was learnt with {given.preprocess or 'no'} preprocessing, and new "
                 f"samples get the same. Leave out the preprocessing {recipe}."
