@@ -395,7 +395,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The problem, with samples as columns, and the type of the results."""
         (samples, names), header, mask = names_of(X), None, None
         if is_annotated(X):
-            X, header = matrix_of(X), header_of(X)
+            X, header, weights = matrix_of(X), header_of(X), aligned_weights(weights, X)
         device = checked_device(self.device, X)
         X, weights = to_host(X), aligned_weights(to_host(weights), X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask

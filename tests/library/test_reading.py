@@ -169,3 +169,18 @@ def test_repeated_gene_names_and_a_missing_matrix():
     adata.X = None
     with pytest.raises(InputError, match="has no X"):
         factorize(adata, 3)
+
+
+def test_a_table_of_weights_is_matched_to_an_anndata_by_its_labels():
+    adata = annotated(np.array)
+    weights = pd.DataFrame(np.random.default_rng(0).random(adata.shape), CELLS, GENES)
+    expected, turned = factorize(DATA, 3, weights=weights.to_numpy().T), weights.iloc[::-1, ::-1]
+    assert_near(factorize(adata, 3, weights=turned).costs[-1], expected.costs[-1], 1e-4)
+    model = NMF(3, random_state=0).fit(adata, weights=turned)
+    assert_near(model.costs_[-1], expected.costs[-1], 1e-4)
+
+
+def test_a_repeated_gene_name_beside_one_that_was_made_distinct():
+    adata = annotated(np.array)
+    adata.var_names = ["a", "a", "a-1", *GENES[3:]]
+    assert len(set(NMF(3, random_state=0).fit(adata).feature_names_in_)) == len(GENES)

@@ -30,8 +30,10 @@ def matrix_of(annotated: Any) -> Any:
 
 def header_of(annotated: Any) -> Any:
     """A table with its features as columns and no rows. A repeated name gets -1, -2 and so on."""
-    repeats = annotated.var.groupby(level=0).cumcount().items()
-    names = [f"{name}-{count}" if count else name for name, count in repeats]
+    names = annotated.var_names
+    while not names.is_unique:
+        repeats = names.to_series().groupby(level=0).cumcount().items()
+        names = type(names)([f"{name}-{count}" if count else name for name, count in repeats])
     return type(annotated.var)(columns=names)
 
 
@@ -86,10 +88,11 @@ def kept_sparse(matrix: Any) -> Any:
 
 
 def aligned_weights(weights: Any, data: Any) -> Any:
-    """Where both are tables, the weights in the order of the data's labels."""
-    if not (_is_frame(weights) and _is_frame(data)):
+    """Where both have labels, the weights in the order of the data's."""
+    if not (_is_frame(weights) and (_is_frame(data) or is_annotated(data))):
         return weights
-    for axis, (wanted, given) in enumerate(zip(data.axes, weights.axes, strict=True)):
+    axes = (data.obs_names, data.var_names) if is_annotated(data) else data.axes
+    for axis, (wanted, given) in enumerate(zip(axes, weights.axes, strict=True)):
         if len(given) == 1 or len(given) != len(wanted) or given.equals(wanted):
             continue
         if given.is_unique and wanted.is_unique and wanted.isin(given).all():

@@ -208,7 +208,8 @@ def checked_problem(
     """The checks run on the host, so they are the same for every device."""
     names = names_of(data)
     if is_annotated(data):
-        weights = None if weights is None else checked_weights(weights, data.shape).T
+        if weights is not None:
+            weights = checked_weights(aligned_weights(weights, data), data.shape).T
         data, names = matrix_of(data), names[::-1]
         data = (data if hasattr(data, "T") else np.asarray(data)).T
     checked_device(device, data)
