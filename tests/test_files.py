@@ -133,6 +133,11 @@ def test_text_in_a_table_never_becomes_a_formula(tmp_path, dtype):
     }
 
 
+def test_a_carriage_return_in_a_name_begins_no_row(tmp_path):
+    write_tsv(pd.DataFrame({"a\r=1": ["b\r=2"], "value": [3]}), tmp_path / "a.tsv")
+    assert pd.read_table(tmp_path / "a.tsv").to_dict("list") == {"a\n=1": ["b\n=2"], "value": [3]}
+
+
 def test_an_empty_table_keeps_its_header(tmp_path):
     write_tsv(pd.DataFrame(columns=["a", "b"]), tmp_path / "a.tsv")
     assert (tmp_path / "a.tsv").read_bytes() == b"a\tb\n"

@@ -74,12 +74,21 @@ def _move_back(target: Path, source: Path) -> None:
 
 
 def as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if not isinstance(cell, str):
+        return cell
+    mark = "'" * cell.lstrip(" ").startswith(_FORMULA_STARTS)
+    # Before Python 3.13 a carriage return is written unquoted, and so begins a row.
+    return mark + cell.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def readable(file_name: str) -> str:
+    """Bytes of a file's name that are no UTF-8 become escapes, as no table or picture takes them."""
+    return os.fsencode(file_name).decode(errors="backslashreplace")
 
 
 def write_tsv(frame: "pd.DataFrame", path: str | Path) -> None:
-    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a table, with its text ``as_text``."""
     safe = frame.apply(lambda column: column.map(as_text) if column.dtype.kind == "O" else column)
     with atomic_path(path) as partial:
         safe.rename(columns=as_text).to_csv(partial, sep="\t", index=False, lineterminator="\n")

@@ -1,11 +1,14 @@
 """Preprocessing, the choice of rank, fixed atoms, and the tables that read a fit."""
 
 import itertools
+import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.feature_extraction.text import TfidfTransformer
 from support.plain_problems import assert_near
 
@@ -204,3 +207,12 @@ def test_our_table_of_atoms_brings_the_preprocessing_of_the_fit_beside_it(capsys
     assert_near(applied.activations, learnt.activations[:, :4], 1e-2)
     assert run("new.csv --dictionary out/dictionary.tsv --preprocess log", "applied") == 1
     assert "learnt with cells" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_an_image_whose_name_is_not_utf_8():
+    Path("pictures").mkdir()
+    for name in ("a", os.fsdecode(b"caf\xe9")):
+        Image.new("L", (3, 2), 9).save(f"pictures/{name}.png")
+    assert run("pictures --rank 1") == 0
+    assert list(table("clusters").index) == ["a.png", r"caf\xe9.png"]

@@ -7,6 +7,7 @@ import numpy as np
 from sparsenmf.data.folders import list_folder, name_some
 from sparsenmf.data.matrix import Matrix
 from sparsenmf.errors import InputError
+from sparsenmf.files import readable
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 MAX_PIXELS = 250_000_000  # of all images together: 1 GB as float32
@@ -49,7 +50,7 @@ def images_below(folder: Path) -> list[Path]:
 def image_matrix(folder: Path, paths: list[Path]) -> Matrix:
     """A column of grey pixels for each image, named by its path in the folder."""
     images = _stack(folder, paths)
-    names = [path.relative_to(folder).as_posix() for path in paths]
+    names = [readable(path.relative_to(folder).as_posix()) for path in paths]
     return Matrix(images.reshape(len(paths), -1).T, None, names, image_shape=images.shape[1:])
 
 
