@@ -303,6 +303,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _learns(self) -> bool:
         if self.dictionary is None:
             return True
+        if isinstance(self.dictionary, Factorization):
+            raise InputError(
+                "NMF takes bare atoms as rows, as in dictionary=fit.dictionary.T. To apply a fit "
+                "with its cost and preprocessing, call factorize(data, rank, dictionary=fit)."
+            )
         return len(checked_array(self.dictionary, "dictionary")) < (self._rank() or 0)
 
     def _check_start(self, W: Any, H: Any) -> None:

@@ -86,3 +86,16 @@ def test_atoms_that_a_penalty_empties_are_counted():
     with pytest.warns(UserWarning, match="1 of the 3 atoms ended empty"):
         factorize(blocks, 3, start="nndsvd", dictionary_l1=1, activation_l1=1)
     factorize(blocks, 3, start="nndsvd", dictionary_l1=0.01, activation_l1=0.01)
+
+
+@pytest.mark.parametrize(
+    ("solver", "options", "fix"),
+    [
+        ("gpsr_bb", {"constraint": 2, "dictionary_sparseness": 0.99, "outer": 2}, "raise the rank"),
+        ("min_volume", {"volume": 1e6}, "Lower the option volume"),
+    ],
+)
+def test_the_fix_for_a_poor_fit_suits_its_solver(solver, options, fix):
+    data = np.random.default_rng(0).gamma(1, size=(30, 3)) @ np.eye(3).repeat(9, axis=1)
+    with pytest.warns(UserWarning, match=rf"worse than the mean.*{fix}\.$"):
+        factorize(data + 1, 3, solver, **options)

@@ -101,3 +101,14 @@ def test_a_start_gives_the_other_atoms():
 def test_bad_input(known, solver, message):
     with pytest.raises(InputError, match=message):
         factorize(DATA, 4, solver, dictionary=known)
+
+
+def test_a_learnt_atom_never_takes_the_name_of_a_given_one():
+    kept = pd.DataFrame(KNOWN, columns=["atom_1", "atom_3"])
+    names = factorize(DATA, 4, dictionary=kept).atom_names
+    assert names == ["atom_1", "atom_3", "atom_4", "atom_5"]
+
+
+def test_the_estimator_says_what_to_do_with_a_whole_fit_as_its_dictionary():
+    with pytest.raises(InputError, match=r"factorize\(.*dictionary=fit\)"):
+        NMF(dictionary=factorize(DATA, 2)).fit(DATA.T)

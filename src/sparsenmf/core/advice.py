@@ -139,12 +139,14 @@ def warn_of_empty_atoms(
 
 def _fix(method: Solver, options: Mapping[str, Any]) -> str:
     if options.get("constraint"):
-        return (
-            "Lower dictionary_sparseness or activation_sparseness, raise the rank, or use the "
-            "solver gpsr_bb."
-        )
+        other = ", or use the solver gpsr_bb" * (method.name != "gpsr_bb")
+        return f"Lower dictionary_sparseness or activation_sparseness, or raise the rank{other}."
     if any(penalised_factors(options)):
         return "Lower the penalties."
+    if options.get("volume"):
+        return "Lower the option volume."
+    if method.name == "hals":
+        return "Run more iterations."
     if method.cost_under(options) != "euclidean":
         return "Run more iterations, or use the solver hals if squared error is what counts."
     return "Run more iterations, or use the solver hals."

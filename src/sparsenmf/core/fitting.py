@@ -52,7 +52,9 @@ def fit(problem: Problem, rank: int, request: Request, plan: Plan | None = None)
             result = _learnt(problem, rank, request, plan)
     if given is not None:
         count, names = given.dictionary.shape[1], given.atom_names
-        names = names and [*names, *(f"atom_{k + 1}" for k in range(count, rank))]
+        if names:  # which may be some of an earlier fit's
+            numbered = (f"atom_{k + 1}" for k in range(count, rank + count))
+            names = [*names, *(name for name in numbered if name not in names)][:rank]
         result = replace(result, fixed_atoms=count, atom_names=names)
     return described(result, problem)
 
