@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
+from spectral.io import envi
 from support.plain_problems import assert_near
 
 from sparsenmf import Factorization, factorize, select_rank
@@ -216,3 +218,16 @@ def test_an_image_whose_name_is_not_utf_8():
         Image.new("L", (3, 2), 9).save(f"pictures/{name}.png")
     assert run("pictures --rank 1") == 0
     assert list(table("clusters").index) == ["a.png", r"caf\xe9.png"]
+
+
+@pytest.mark.parametrize("name", ["noisy.csv", "noisy.npz", "noisy.hdr"])
+def test_negative_noise_stops_the_command_until_it_is_clipped(name, capsys):
+    noisy = COUNTS.to_numpy() - 1.5
+    pd.DataFrame(noisy, GENES, CELLS).to_csv("noisy.csv")
+    sparse.save_npz("noisy.npz", sparse.coo_array(noisy))
+    envi.save_image("noisy.hdr", noisy.T.reshape(5, 9, -1))
+    assert run(f"{name} --rank 3") == 1
+    assert "add --clip" in capsys.readouterr().err
+    found = fitted(f"{name} --rank 3 --clip")
+    assert f"now 0: {np.sum(noisy < 0)}, down to -1.5" in capsys.readouterr().err
+    assert_near(found.costs[-1], factorize(noisy.clip(0), 3).costs[-1], 1e-3)

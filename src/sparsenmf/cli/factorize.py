@@ -127,6 +127,7 @@ def add_parser(subparsers: Any) -> None:
         default="error",
         help="what to do with cells that are empty, NA or NaN (default: error)",
     )
+    add("--clip", action="store_true", help="read negative cells as 0, if they are only noise")
     add(
         "--weights",
         type=Path,

@@ -8,7 +8,10 @@ from sparsenmf.cli.companions import read_weights
 from sparsenmf.data.matrices import read_matrix
 from sparsenmf.data.orientation import Samples, orient
 
-_CHOICES = ("variable", "header", "row_names", "label_columns", "feature_type", "feature_names")
+_CHOICES = (
+    *("variable", "header", "row_names", "label_columns"),
+    *("feature_type", "feature_names", "clip"),
+)
 
 
 def read(arguments: argparse.Namespace) -> tuple[Samples, Any]:
