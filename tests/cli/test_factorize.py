@@ -1,4 +1,6 @@
 import errno
+import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -178,3 +180,16 @@ def test_only_images_are_drawn_as_images(tmp_path):
         figure = draw_factors(atoms, np.array([2.0, 1.0]), None, "kl", None)
         assert sum(len(ax.images) for ax in figure.axes) == images
     save_figure(figure, tmp_path / "curves.png")
+
+
+def test_terms_with_no_names_are_a_heat_map_and_no_curves():
+    terms = np.random.default_rng(0).gamma(0.2, size=(500, 4))
+    figure = draw_factors(terms, np.array([2.0, 1.0]), None, "hals", None)
+    assert [image.get_array().shape for ax in figure.axes for image in ax.images] == [(50, 4)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_whose_name_is_not_utf_8(tmp_path):
+    source = tmp_path / os.fsdecode(b"caf\xe9.npy")
+    np.save(source, np.random.default_rng(0).random((6, 5)))
+    assert main(["factorize", str(source), "--rank", "2", "--out", str(tmp_path / "out")]) == 0

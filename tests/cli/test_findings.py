@@ -231,3 +231,9 @@ def test_negative_noise_stops_the_command_until_it_is_clipped(name, capsys):
     found = fitted(f"{name} --rank 3 --clip")
     assert f"now 0: {np.sum(noisy < 0)}, down to -1.5" in capsys.readouterr().err
     assert_near(found.costs[-1], factorize(noisy.clip(0), 3).costs[-1], 1e-3)
+
+
+def test_given_atoms_that_are_enough_are_said_to_be(capsys):
+    pd.DataFrame(MEANS[:, :3], GENES, ["a", "b", "c"]).to_csv("known.csv")
+    assert fitted("counts.csv --dictionary known.csv --beta 1 --rank 3-5").fixed_atoms == 3
+    assert "Took rank 3, of 3 to 5: no atom beyond the given ones" in capsys.readouterr().out

@@ -14,7 +14,7 @@ from sparsenmf.cli.page import write_page
 from sparsenmf.core.picture import draw_factors, save_figure
 from sparsenmf.core.rank import RankSelection
 from sparsenmf.errors import InputError
-from sparsenmf.files import write_tsv
+from sparsenmf.files import readable, write_tsv
 
 FACTOR_FILES = ("factors.npz", "dictionary.tsv", "activations.tsv", "costs.tsv", "factors.png")
 READING_FILES = ("top_features.tsv", "usages.tsv", "clusters.tsv", "report.html")
@@ -68,8 +68,9 @@ def _write_factors(out: Path, findings: Findings) -> None:
     iterations = np.arange(1, len(result.costs) + 1)
     write_tsv(pd.DataFrame({"iteration": iterations, "cost": result.costs}), costs)
     shown = result.dictionary, result.costs, result.feature_names, result.solver, result.options
+    source = readable(findings.source)
     figure = draw_factors(
-        *shown, source=findings.source, image_shape=data.image_shape, order=data.pixel_order
+        *shown, source=source, image_shape=data.image_shape, order=data.pixel_order
     )
     save_figure(figure, picture)
 

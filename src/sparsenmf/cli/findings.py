@@ -56,6 +56,11 @@ class Findings:
         cost = _COSTS.get(found.beta, f"beta {found.beta:g}")
         if found.is_clear:
             return f"Chose rank {found.rank}, of {tried}, by the held-out error under {cost}."
+        if found.rank == self.result.fixed_atoms:
+            return (
+                f"Took rank {found.rank}, of {tried}: no atom beyond the given ones clearly lowers "
+                f"the held-out error under {cost}."
+            )
         return (
             f"No rank from {tried} stands out by the held-out error under {cost}. Took rank "
             f"{found.rank}, which is not a clear choice: see the curve, and try others."

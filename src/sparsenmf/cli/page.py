@@ -149,6 +149,8 @@ def _rank(findings: Findings, picture: Path) -> Iterator[Element]:
     rank = findings.selection.rank
     if findings.selection.is_clear:
         yield tag("p", f"Rank {rank} is the smallest that predicts held-out data as well as any.")
+    elif rank == findings.result.fixed_atoms:
+        yield tag("p", "The given atoms predict held-out data as well as any more do.")
     else:
         yield tag("p.warning", f"No rank stands out, so {rank} is only one fair choice.")
     yield png(picture.read_bytes(), "The held-out error at each rank", "img.figure")

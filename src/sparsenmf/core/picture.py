@@ -44,7 +44,8 @@ def draw_factors(
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     image_shape = image_shape or square_image(atoms)
     is_short = len(atoms) <= MAX_NAMED_ROWS
-    is_table = is_short or (names and not all(name[:1].isdigit() for name in names))
+    has_words = names and not all(name[:1].isdigit() for name in names)
+    is_table = is_short or has_words or _is_ragged(atoms)
     rank, most = atoms.shape[1], MAX_IMAGES if image_shape or is_table else MAX_CURVES
     which = "Atoms" if rank <= most else f"The first {most} of {rank} atoms"
     left.suptitle(f"{which}, each scaled to its largest value")
@@ -62,6 +63,11 @@ def draw_factors(
     if len(costs) and 0 < 10 * costs.min() < costs.max():
         ax.set_yscale("log")
     return figure
+
+
+def _is_ragged(atoms: np.ndarray) -> bool:
+    """Whether a step to the next feature is larger than a feature, as for terms and no spectrum."""
+    return bool(np.abs(np.diff(atoms, axis=0)).mean() > atoms.mean())
 
 
 def _cost_title(solver: str, options: dict[str, Any] | None) -> str:
