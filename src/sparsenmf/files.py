@@ -84,7 +84,7 @@ def as_text(cell: object) -> object:
 
 def readable(file_name: str) -> str:
     """Bytes of a file's name that are no UTF-8 become escapes: no table or picture takes them."""
-    return os.fsencode(file_name).decode(errors="backslashreplace")
+    return file_name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def write_tsv(frame: "pd.DataFrame", path: str | Path) -> None:

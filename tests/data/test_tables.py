@@ -275,6 +275,12 @@ def test_a_length_is_in_doubt_beside_identifiers_of_genes(read):
         read(table({"x": [f"ENSG{n:011}" for n in NUMBERS], "Length": SMALL}))
 
 
+@pytest.mark.parametrize("corner", ["", "Name"])
+def test_a_length_is_in_doubt_beside_numbered_samples(read, corner):
+    with pytest.raises(InputError, match="Length if it is a label"):
+        read(table({corner: GENES, "Length": SMALL}))
+
+
 def test_a_counted_word_is_not_dropped_for_sounding_like_an_identifier(read):
     with pytest.raises(InputError, match="--label-columns doc if it is data"):
         read(table({"doc": GENES, "cell": SMALL}))

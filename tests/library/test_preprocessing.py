@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -113,3 +114,10 @@ def test_only_raw_counts_under_least_squares_get_a_hint():
         factorize(COUNTS / 7, 3)
         factorize(COUNTS > 0, 3)
         factorize(load_digits().data[:100].T, 3)
+
+
+def test_a_saved_preprocessing_that_this_release_lacks_is_refused():
+    data = np.random.default_rng(0).random((6, 8))
+    later = replace(factorize(data, 2, preprocess="log"), preprocess="sqrt")
+    with pytest.raises(InputError, match="Unknown preprocessing 'sqrt'"):
+        factorize(data, 2, dictionary=later)

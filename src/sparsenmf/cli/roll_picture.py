@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from sparsenmf.data.notes import Notes
-from sparsenmf.files import atomic_path
+from sparsenmf.files import atomic_path, readable
 
 _ROW_SECONDS = 60
 _MAX_ROWS = 10
@@ -47,7 +47,7 @@ def draw_roll(notes: Notes, seconds: float, title: str, path: Path) -> None:
         axes.add_collection(bars)
         axes.set(xlim=(start, stop), ylim=(low - 0.5, high + 0.5), ylabel="key")
         axes.set_yticks(octaves, [f"C{key // 12 - 1}" for key in octaves])
-    panels[0].set_title(title, loc="left", parse_math=False)
+    panels[0].set_title(readable(title), loc="left", parse_math=False)
     panels[-1].set_xlabel("time (s)")
     figure.colorbar(bars, ax=panels, label="velocity", shrink=1 / rows, anchor=(0, 1), pad=0.01)
     with atomic_path(path) as partial, warnings.catch_warnings():

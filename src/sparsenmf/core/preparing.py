@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsenmf.core.checks import checked_array, checked_matrix
 from sparsenmf.core.frames import in_order_of, names_of
-from sparsenmf.core.preprocessing import Preprocessing
+from sparsenmf.core.preprocessing import Preprocessing, checked_recipe
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
@@ -30,7 +30,7 @@ def prepared(problem: Problem, request: Request) -> Problem:
                 f"samples get the same. Leave out the preprocessing {recipe}."
             )
         if given.preprocess and given.feature_scales is not None:
-            recipe = Preprocessing(given.preprocess, given.feature_scales)
+            recipe = Preprocessing(checked_recipe(given.preprocess), given.feature_scales)
     return problem.preprocessed(recipe) if recipe and not problem.preprocessing else problem
 
 

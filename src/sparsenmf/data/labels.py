@@ -155,6 +155,8 @@ def _judge_headings(
     first_names = [_words(cells[0]) for cells in columns[:1]]
     has_genome = any(map(_CHROMOSOME.fullmatch, words)) and any(map(_POSITION.fullmatch, words))
     is_of_genes = has_genome or any(map(_ABOUT_GENES.fullmatch, [*words, *first_names]))
+    # Beside numbered samples, such as ctrl_1 and ctrl_2, a length is hardly one more of them.
+    is_of_genes |= 2 * sum(bool(re.search(r"\d", words[i])) for i in undecided) > len(undecided)
     clear = {i for i in undecided if _IDENTIFIER.fullmatch(words[i]) and (i == 0 or is_whole(i))}
     clear |= {i for i in undecided[:2] if is_wavelengths(words[i], numbers(table, columns[i]))}
     # Amid the data, a column called "name" or "end" is more likely a counted word than a label.
