@@ -26,7 +26,7 @@ _FIXES = {
         "Give the table a row of headings and one column of names, first and headed id, or save "
         "its numbers alone as .npy."
     ),
-    "--missing|--clip": "",
+    "--missing": "",
 }
 _ATOM_TABLES = ("dictionary.tsv", "consensus_atoms.tsv")
 _BY_FEATURE = ("dictionary", "feature_scales", "consensus_atoms")

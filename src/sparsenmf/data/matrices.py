@@ -20,7 +20,7 @@ from sparsenmf.data.delimited import MAX_TEXT_BYTES, is_gzip, text_pieces
 from sparsenmf.data.folders import list_folder, name_some
 from sparsenmf.data.hdf5 import read_hdf5
 from sparsenmf.data.images import image_matrix, images_below
-from sparsenmf.data.matrix import CLIP_HINT, Choice, Matrix, Size, check_size
+from sparsenmf.data.matrix import Choice, Matrix, Size, check_size
 from sparsenmf.data.matrix_market import read_mtx
 from sparsenmf.data.named_table import read_named_table
 from sparsenmf.data.r_files import read_r
@@ -67,7 +67,6 @@ def read_matrix(path: str | Path, **choices: Any) -> Matrix:
             matrix = image_matrix(path, images_below(path))
         else:
             matrix = _READERS[suffix](path, choice)
-            matrix = _clipped(matrix) if choice.clip else matrix
         if scipy.sparse.issparse(matrix.values):
             matrix = replace(matrix, values=_compressed(path, matrix.values))
     except (InputError, PermissionError):
@@ -81,7 +80,7 @@ def read_matrix(path: str | Path, **choices: Any) -> Matrix:
         raise InputError(
             f"{path} is not a whole {suffix} file of plain numbers ({error}). Save it again."
         ) from error
-    _check_values(path, matrix.values, choice.gaps)
+    _check_values(path, matrix.values, choice)
     return replace(matrix, given_names=given_names or matrix.given_names)
 
 
@@ -146,18 +145,7 @@ def _compressed(path: Path, values: Any) -> Any:
     return values
 
 
-def _clipped(matrix: Matrix) -> Matrix:
-    is_sparse = scipy.sparse.issparse(matrix.values)
-    stored = matrix.values.data if is_sparse else matrix.values
-    if stored.dtype.kind not in "if" or not (below := (stored < 0) & np.isfinite(stored)).any():
-        return matrix
-    note = f"the negative values, which are now 0: {below.sum():,}, down to {stored[below].min():g}"
-    values = matrix.values.copy()  # a mapped file is read-only
-    (values.data if is_sparse else values)[below] = 0
-    return replace(matrix, values=values, left_out=(*matrix.left_out, note))
-
-
-def _check_values(path: Path, values: Any, gaps: bool) -> None:
+def _check_values(path: Path, values: Any, choice: Choice) -> None:
     if values.dtype.kind not in "biuf":
         is_complex = values.dtype.kind == "c" or values.dtype.names == ("real", "imag")
         fix = "Save their magnitudes" if is_complex else "Save plain numbers"
@@ -166,11 +154,11 @@ def _check_values(path: Path, values: Any, gaps: bool) -> None:
     stored = values.data if is_sparse else values
     if stored.min(initial=0) >= 0 and np.isfinite(stored.max(initial=0)):
         return
-    bad = ~((stored >= 0) & np.isfinite(stored))
-    if gaps:
+    bad = ~((choice.signed | (stored >= 0)) & np.isfinite(stored))
+    if choice.gaps:
         bad &= ~np.isnan(stored)
-        if not bad.any():
-            return
+    if not bad.any():
+        return
     first = np.unravel_index(bad.argmax(), bad.shape)
     index = [axis[first] for axis in values.tocoo().coords] if is_sparse else first
     row, column, *pages = (int(position) + 1 for position in index)
@@ -179,8 +167,6 @@ def _check_values(path: Path, values: Any, gaps: bool) -> None:
     other = " Or choose counts with --variable, such as raw or a layer." * (path.suffix == ".h5ad")
     if np.isnan(stored[first]):
         other = " Or leave them out of the fit with --missing ignore."
-    elif -np.inf < stored[first] < 0:
-        other = other or CLIP_HINT
     raise InputError(
         f"{path}, {place} (counting from 1): {stored[first]:g} is {fault}. NMF needs numbers of "
         f"zero or more; replace or remove such cells ({np.count_nonzero(bad):,} in all).{other}"

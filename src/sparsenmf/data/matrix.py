@@ -13,7 +13,6 @@ MAX_NONZEROS = 250_000_000
 MAX_SPARSE_SIDE = 50_000_000  # the factors are dense along both sides
 
 Shape = tuple[int, ...]
-CLIP_HINT = " If such values are only noise around zero, add --clip."
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Choice:
     feature_type: str | None = None  # such as "Antibody Capture", or "all"
     feature_names: str | None = None  # a text file, or a column of the matrix's own file
     gaps: bool = False  # whether missing cells are read as NaN
-    clip: bool = False  # whether negative cells are read as 0
+    signed: bool = False  # whether values may be negative
 
     @property
     def has_table_flags(self) -> bool:

@@ -18,7 +18,7 @@ from sparsenmf.data.labels import (
     numbers,
     place,
 )
-from sparsenmf.data.matrix import CLIP_HINT, Choice, Matrix
+from sparsenmf.data.matrix import Choice, Matrix
 from sparsenmf.data.tables import TextTable
 from sparsenmf.errors import InputError
 
@@ -75,7 +75,8 @@ def read_named_table(table: TextTable, choice: Choice) -> Matrix:
         cells = cells + [""] * (width - len(cells))
         tags.append([cells[column] for column in labels])
         row = numbers(table, [cells[column] for column in kept])
-        faulty = [kept[i] for i in np.flatnonzero(~(((row >= 0) | choice.clip) & np.isfinite(row)))]
+        is_fine = (choice.signed | (row >= 0)) & np.isfinite(row)
+        faulty = [kept[i] for i in np.flatnonzero(~is_fine)]
         if faulty := [column for column in faulty if not (may_lack and is_missing(cells[column]))]:
             column = faulty[0]
             where = (
@@ -171,7 +172,7 @@ def _bad_cell(table: TextTable, where: str, cell: str, is_top: bool) -> InputErr
     if not cell:
         fault = "the cell is empty. Fill it in (0 for none), or remove its row or column."
     elif (table.number(cell) or 0) < 0:
-        fault = f"{cell} is negative. NMF needs numbers of zero or more: shift the data.{CLIP_HINT}"
+        fault = f"{cell} is negative. NMF needs numbers of zero or more: shift or clip the data."
     else:
         fault = (
             f"{cell[:40]!r} is not a finite number. Replace it, remove its row, or name its "
