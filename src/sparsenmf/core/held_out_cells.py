@@ -75,6 +75,7 @@ class CellFold:
     def errors(self, ranks: Iterable[int], rng: np.random.Generator) -> Iterator[np.ndarray]:
         """As ``Fold.errors``."""
         descent = Descent(self.known, self._plan.solver, self._plan.options, fixed=self._fixed)
+        fits: Iterator[tuple[np.ndarray, np.ndarray]]
         # On large counts, KL's own updates are so slow that extra atoms would gain by speed alone.
         if self._cost.degree == 1 and suits_squares(descent):
             squares = ScaledSquares(self.known)
