@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsenmf.core.checks import checked_array, checked_matrix
 from sparsenmf.core.frames import in_order_of, names_of
-from sparsenmf.core.preprocessing import Preprocessing
+from sparsenmf.core.preprocessing import Preprocessing, checked_recipe
 from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
@@ -24,13 +24,13 @@ def prepared(problem: Problem, request: Request) -> Problem:
         if not problem.feature_names and len(names or ()) == problem.data.shape[0]:
             problem = replace(problem, feature_names=names)
         given = given_atoms(problem, request)
-        if given.solver and recipe not in (None, given.preprocess):
+        if (given.solver or given.preprocess) and recipe not in (None, given.preprocess):
             raise InputError(
                 f"The dictionary was learnt with {given.preprocess or 'no'} preprocessing, and new "
                 f"samples get the same. Leave out the preprocessing {recipe}."
             )
         if given.preprocess and given.feature_scales is not None:
-            recipe = Preprocessing(given.preprocess, given.feature_scales)
+            recipe = Preprocessing(checked_recipe(given.preprocess), given.feature_scales)
     return problem.preprocessed(recipe) if recipe and not problem.preprocessing else problem
 
 
