@@ -12,10 +12,12 @@ from support.contest import Played, own_solvers, planned
 
 from sparsenmf import InputError, factorize
 from sparsenmf.core.starts import STARTS
-from sparsenmf.experiments.compare import rank_figures, standings, tables
+from sparsenmf.experiments.compare import figures, rank_figures, standings, sweep_figures, tables
 from sparsenmf.experiments.compare.contest import CANNOT, FAILED, Contest, Problem, Result
 from sparsenmf.experiments.compare.demo import demo_spectra, demo_text
+from sparsenmf.experiments.compare.pace import Trace, keeping
 from sparsenmf.experiments.compare.posing import hidden_cells
+from sparsenmf.experiments.compare.sources import read_side
 from sparsenmf.files import load_arrays
 
 SOLVERS = {
@@ -40,6 +42,15 @@ def solve(data, dictionary, activations, *, iterations: int = 1):
     "drawing": """
 def solve(data, dictionary, activations, *, seed: int = 0):
     dictionary[:] = 1 + seed + np.random.default_rng(seed).random(dictionary.shape)
+    yield
+""",
+    # It ends a little lower if it dawdles first.
+    "dawdler": """
+def solve(data, dictionary, activations, *, wait: int = 0):
+    for _ in range(wait):
+        yield
+    dictionary[:] = data.mean(axis=1, keepdims=True) * (1 if wait else 1.001) / len(activations)
+    activations[:] = 1
     yield
 """,
     "asking": """
@@ -109,6 +120,27 @@ def test_a_regularised_candidate_is_ranked_and_tuned_by_its_task(regularised, tm
     assert "oracle (tuned) &" in by_error.latex("ranking")
 
 
+def test_with_no_candidate_any_regularised_solver_has_the_task_rank():
+    assert planned({"solvers": ["hals", "oracle"]}).rank_by("demo_spectra") == "angle"
+    rival = planned({"solvers": ["oracle"], "candidates": ["hals"]})
+    assert rival.rank_by("demo_spectra") == "relative_error"
+
+
+def test_tuning_follows_a_time_too(tmp_path):
+    section = SHORT | {"solvers": ["dawdler"], "tune": {"dawdler": {"wait": [3, 0]}}}
+    played = Played(tmp_path / "time", section | {"rank_by": "iterations_to_1pct"})
+    assert played.table("tuning")[["mean", "chosen"]].to_numpy().tolist() == [[4, False], [1, True]]
+    assert "Its tuning saw this very run" in played.words()
+    assert Played(tmp_path / "cost", section).table("tuning")["chosen"].tolist() == [True, False]
+
+
+def test_a_rule_that_overran_at_every_point_of_its_grid_has_failed(regularised):
+    contest = Contest(regularised.about, regularised.results)
+    contest.choices[SPECTRA, "oracle"] |= {"point": None, "failures": {"a": "It overran."}}
+    status = tables.all_tables(contest)["status"].set_index("solver")
+    assert status.loc["oracle", "reason"] == "Every point of its grid failed. It overran."
+
+
 def test_a_tuned_solver_is_marked_with_its_values(regularised):
     for name in ("leaderboard", "ranking", "set_demo_spectra", "pairs_oracle"):
         assert "oracle (tuned on the truth) has weight = 0.9 (on the truth)." in regularised.latex(
@@ -145,6 +177,71 @@ def test_nor_are_runs_from_one_start_that_the_clock_cuts_at_different_points(tmp
             data, 3, "multiplicative", start=STARTS[start](data, 3, 0), inner=1, outer=1
         )
         assert results[solver].traces[2].points[0, 2] == pytest.approx(fit.costs[0], rel=1e-2)
+
+
+def test_nor_does_the_rounding_of_an_end_make_them_so():
+    whole = np.array([[1, 0.1, 9], [2, 0.2, 5], [3, 0.3, 4], [4, 0.4, 3]])
+    for count in (1, 3):
+        cut = whole[:count].copy()
+        cut[-1, 2] *= 1 + 1e-8
+        assert Trace(cut).retraces(Trace(whole))
+        assert not Trace(cut * [1, 1, 1.001]).retraces(Trace(whole))
+
+
+def test_held_out_errors_are_replicates_even_from_one_start(tmp_path):
+    presets = {"brief": {"solver": "hals", "iterations": 1}}
+    section = {"solvers": ["hals", "brief"], "start": "nndsvda", "metrics": ["held_out_error"]}
+    pairs = Played(tmp_path, SHORT | section, presets=presets).table("pairs")
+    assert set(pairs.dropna(subset="p")["metric"]) == {"held_out_error"}
+
+
+@pytest.mark.parametrize("clock", ["iterations", "seconds"])
+def test_a_few_long_starts_break_the_budget(clock):
+    short, long = (Trace(np.array([[amount, amount, 1.0]])) for amount in (10, 100))
+    assert keeping([short] * 3, clock, 10) == "kept"
+    assert keeping([short, short, long], clock, 10) == "overran"
+
+
+@pytest.mark.parametrize("more", [{}, {"purity": [0.9, 1]}], ids=["curves", "phases"])
+def test_a_broken_budget_is_marked_in_a_sweep(tmp_path, more):
+    generate = {"features": 8, "samples": 20, "rank": 2, "snr_db": [10, 20]} | more
+    section = {"solvers": ["picker"], "datasets": [{"generate": generate}], "seeds": 1}
+    played = Played(tmp_path, section | {"budget": {"iterations": 30}, "rank_by": "angle"})
+    next(iter(played.contest.datasets.values()))["budget"] = 29
+    made = tables.all_tables(played.contest)
+    budgets = made["sweeps"].query("metric == 'angle'")["budget"].tolist()
+    assert budgets[0] == "overran" and set(budgets[1:]) == {"kept"}
+    figure = sweep_figures.sweep(played.contest, "planted", made["leaderboard"])
+    assert sum(text.get_text().endswith("*") for text in figure.axes[0].texts) == 1
+    assert "* It overran the budget." in " ".join(figure.get_suptitle().split())
+
+
+def test_the_profile_counts_no_time_past_the_budget_and_no_set_that_a_solver_cannot_take(
+    regularised,
+):
+    def result(*points):
+        return Result("ran", traces=[Trace(np.array(points, float))] * 3)
+
+    about = regularised.about["datasets"]["demo_spectra"]
+    plan = regularised.about | {"datasets": dict.fromkeys("ab", about)}
+    contest = Contest(plan, [])
+    quick, late = result([1, 1, 1]), result([1, 1, 9], [31, 2, 2], [32, 3, 1])
+    contest.results = {
+        Problem("a", 3): {"oracle": quick, "sklearn_cd": quick, "picker": late},
+        Problem("b", 3): {"oracle": Result(CANNOT), "sklearn_cd": quick, "picker": late},
+    }
+    ratios = {name: its.tolist() for name, its in figures.slowness(contest, 0.01).items()}
+    assert ratios == {"oracle": [1] * 3, "sklearn_cd": [1] * 6, "picker": [np.inf] * 6}
+
+
+@pytest.mark.parametrize("name", ["graph.csv", "graph.npy", "graph.npz"])
+def test_a_side_array_may_be_negative(tmp_path, name):
+    laplacian = np.array([[1, -1, 0], [-1, 2.5, -1.5], [0, -1.5, 1.5]])
+    np.savetxt(tmp_path / "graph.csv", laplacian, "%g", ",")
+    np.save(tmp_path / "graph.npy", laplacian)
+    scipy.sparse.save_npz(tmp_path / "graph.npz", scipy.sparse.csr_array(laplacian))
+    found = read_side({"side.graph": tmp_path / name}, {"graph": None})["graph"]
+    np.testing.assert_array_equal(found @ np.eye(3), laplacian)
 
 
 def test_a_solver_gets_the_seed_of_its_start_and_the_arrays_that_it_asks_for(tmp_path):

@@ -80,7 +80,7 @@ def read_matrix(path: str | Path, **choices: Any) -> Matrix:
         raise InputError(
             f"{path} is not a whole {suffix} file of plain numbers ({error}). Save it again."
         ) from error
-    _check_values(path, matrix.values, choice.gaps)
+    _check_values(path, matrix.values, choice)
     return replace(matrix, given_names=given_names or matrix.given_names)
 
 
@@ -145,7 +145,7 @@ def _compressed(path: Path, values: Any) -> Any:
     return values
 
 
-def _check_values(path: Path, values: Any, gaps: bool) -> None:
+def _check_values(path: Path, values: Any, choice: Choice) -> None:
     if values.dtype.kind not in "biuf":
         is_complex = values.dtype.kind == "c" or values.dtype.names == ("real", "imag")
         fix = "Save their magnitudes" if is_complex else "Save plain numbers"
@@ -154,11 +154,11 @@ def _check_values(path: Path, values: Any, gaps: bool) -> None:
     stored = values.data if is_sparse else values
     if stored.min(initial=0) >= 0 and np.isfinite(stored.max(initial=0)):
         return
-    bad = ~((stored >= 0) & np.isfinite(stored))
-    if gaps:
+    bad = ~((choice.signed | (stored >= 0)) & np.isfinite(stored))
+    if choice.gaps:
         bad &= ~np.isnan(stored)
-        if not bad.any():
-            return
+    if not bad.any():
+        return
     first = np.unravel_index(bad.argmax(), bad.shape)
     index = [axis[first] for axis in values.tocoo().coords] if is_sparse else first
     row, column, *pages = (int(position) + 1 for position in index)

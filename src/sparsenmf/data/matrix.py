@@ -26,6 +26,7 @@ class Choice:
     feature_type: str | None = None  # such as "Antibody Capture", or "all"
     feature_names: str | None = None  # a text file, or a column of the matrix's own file
     gaps: bool = False  # whether missing cells are read as NaN
+    signed: bool = False  # whether values may be negative
 
     @property
     def has_table_flags(self) -> bool:

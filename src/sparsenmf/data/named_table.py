@@ -75,7 +75,8 @@ def read_named_table(table: TextTable, choice: Choice) -> Matrix:
         cells = cells + [""] * (width - len(cells))
         tags.append([cells[column] for column in labels])
         row = numbers(table, [cells[column] for column in kept])
-        faulty = [kept[i] for i in np.flatnonzero(~((row >= 0) & (row < np.inf)))]
+        is_fine = (choice.signed | (row >= 0)) & np.isfinite(row)
+        faulty = [kept[i] for i in np.flatnonzero(~is_fine)]
         if faulty := [column for column in faulty if not (may_lack and is_missing(cells[column]))]:
             column = faulty[0]
             where = (

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sparsenmf.experiments.compare.pace import Trace
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -34,7 +36,15 @@ class Batch:
         """A row for each seed. Equal rows mean equal atoms."""
         return self.array("marks")[[seed in wanted for seed in self.seeds]]
 
+    def traces(self, wanted: range) -> list[Trace]:
+        points = self.array("trace")
+        return [Trace(points[points[:, 0] == seed, 1:]) for seed in self.seeds if seed in wanted]
+
     def scores(self, wanted: range) -> dict[int, dict[str, float]]:
         """By seed and metric. A batch may hold more seeds than the contest now has."""
         rows = zip(self.seeds, self.array("values").tolist(), strict=True)
-        return {n: dict(zip(self.metrics, row, strict=True)) for n, row in rows if n in wanted}
+        return {
+            seed: dict(zip(self.metrics, row, strict=True), peak_mb=self.peak_mb)
+            for seed, row in rows
+            if seed in wanted
+        }

@@ -11,8 +11,17 @@ import numpy as np
 
 from sparsenmf.experiments.compare.batches import Batch
 from sparsenmf.experiments.compare.catalog import spelt
-from sparsenmf.experiments.compare.metrics import Metric, find_metric
-from sparsenmf.experiments.compare.pace import COLUMNS, OVERRUN, Trace, any_metric
+from sparsenmf.experiments.compare.cells import PLAIN
+from sparsenmf.experiments.compare.metrics import HELD_OUT, Metric
+from sparsenmf.experiments.compare.pace import (
+    KEPT,
+    OVERRAN,
+    UNCHECKED,
+    Trace,
+    any_metric,
+    keeping,
+    used_by,
+)
 from sparsenmf.report.names import LABELS, listed
 
 RAN, CANNOT, FAILED = "ran", "cannot", "failed"
@@ -36,6 +45,10 @@ class Result:
     scores: list[dict[str, float]] = field(default_factory=list)
     traces: list[Trace] = field(default_factory=list)
     is_one_run: bool = False  # every seed gave the same factors, so they are no replicates
+
+    def has_replicates(self, metric: str) -> bool:
+        """Each seed hides other cells, so held-out errors differ even where whole fits do not."""
+        return not self.is_one_run or metric == HELD_OUT
 
     def typical(self, column: int) -> float:
         """The median over the seeds, at their end."""
@@ -74,7 +87,7 @@ class Contest:
         """A planted set has other matrices for tuning, and so another truth."""
         made = self.choices.get((problem, solver))
         is_planted = self.datasets[problem.dataset]["is_planted"]
-        return bool(made and made["point"] and find_metric(made["metric"]).needs and not is_planted)
+        return bool(made and made["point"] and any_metric(made["metric"]).needs and not is_planted)
 
     def tuned_values(self, problem: Problem, solver: str) -> str:
         made = self.choices.get((problem, solver))
@@ -120,11 +133,11 @@ class Contest:
         ends = [[trace.cost for trace in one.traces] for one in results.values()]
         return np.min(ends, axis=0).clip(min=np.finfo(np.float32).tiny)
 
-    def is_unchecked(self, result: Result) -> bool:
-        return bool(np.isnan(result.typical(COLUMNS[self.clock])))
+    def keeping(self, problem: Problem, result: Result) -> str:
+        return keeping(result.traces, self.clock, self.budget(problem))
 
     def kept(self, problem: Problem, result: Result) -> bool:
-        return result.typical(COLUMNS[self.clock]) <= OVERRUN[self.clock] * self.budget(problem)
+        return self.keeping(problem, result) == KEPT
 
     def title(self, problem: Problem) -> str:
         about = self.datasets[problem.dataset]
@@ -142,15 +155,15 @@ class Contest:
         """Why there is no result, or what to know when reading it."""
         if result.status != RAN:
             return result.reason
-        used, budget = result.typical(COLUMNS[self.clock]), self.budget(problem)
+        used, budget = used_by(result.traces, self.clock), self.budget(problem)
         amount = f"{used:.3g} of its {budget:g} {self.clock}"
         remarks = [result.batches[0].note]
-        if self.is_unchecked(result):
+        if (kept := self.keeping(problem, result)) == UNCHECKED:
             remarks.append(
                 "It writes no trace, so its iterations cannot be checked against the budget. It "
                 "can win nothing and ranks last."
             )
-        elif not self.kept(problem, result):
+        elif kept == OVERRAN:
             remarks.append(f"It took {amount}, so it can win nothing and ranks last.")
         elif used < _IDLE_SHARE * budget:
             remarks.append(f"It stopped after {amount}.")
@@ -161,23 +174,25 @@ class Contest:
                 "Every seed gave the same atoms, so it has no interval or p value, and its wins "
                 "and losses go by the margin alone."
             )
+            if np.isfinite(result.scores[0].get(HELD_OUT, np.nan)):
+                remarks.append("The held-out error has both, since each seed hides other cells.")
+            if result.batches[0].point != PLAIN:
+                remarks.append("Its tuning saw this very run, so it is the best of its grid.")
         return " ".join(filter(None, remarks))
 
     def _result(self, problem: Problem, solver: str) -> Result:
         if obstacle := self.datasets[problem.dataset]["obstacles"].get(solver):
             return Result(*obstacle)
         batches, seeds = self._batches[problem, solver], range(self.plan["seeds"])
-        if (choice := self.choices.get((problem, solver))) and choice["point"]:
+        if choice := self.choices.get((problem, solver)):
+            if not choice["point"]:
+                cause = min(choice["failures"].values())
+                return Result(FAILED, f"Every point of its grid failed. {cause}")
             batches = [batch for batch in batches if batch.point == choice["point"]] or batches
         if failure := next((batch.failure for batch in batches if batch.failure), None):
             return Result(FAILED, failure)
-        scores = [
-            row | {"peak_mb": batch.peak_mb}
-            for batch in batches
-            for row in batch.scores(seeds).values()
-        ]
-        points = np.vstack([batch.array("trace") for batch in batches])
-        traces = [Trace(points[points[:, 0] == seed, 1:]) for seed in seeds]
+        scores = [row for batch in batches for row in batch.scores(seeds).values()]
+        traces = [trace for batch in batches for trace in batch.traces(seeds)]
         marks = np.vstack([batch.marks(seeds) for batch in batches])
         is_same = np.allclose(marks, marks[0], 0, _SAME_ATOMS)
         if self.clock == "seconds":  # the budget may have cut equal runs at different points

@@ -1,7 +1,7 @@
 """Cost against time, the performance profile, and a tuned solver's grid."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from math import ceil
 
@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from sparsenmf.experiments.compare.contest import Contest, Problem
-from sparsenmf.experiments.compare.metrics import Metric, find_metric
-from sparsenmf.experiments.compare.pace import COLUMNS, NEAR
+from sparsenmf.experiments.compare.contest import CANNOT, Contest, Problem
+from sparsenmf.experiments.compare.metrics import Metric
+from sparsenmf.experiments.compare.pace import COLUMNS, MARKS, MEANINGS, NEAR, any_metric
 from sparsenmf.report.looks import colour, look
 from sparsenmf.report.names import counted, label
 from sparsenmf.report.style import GREY, PALE_BANDS, log_axis, new_figure, solver_legend
@@ -58,6 +58,17 @@ def line_of(contest: Contest, solver: str) -> dict:
     return look(solver) | weight | {"markevery": (stagger, 0.2)}
 
 
+def mark_budget(axes: Axes, x: float, y: float, kept: str) -> None:
+    """Beside a result that cannot win."""
+    if mark := MARKS.get(kept):
+        axes.annotate(mark, (x, y), (4, 2), textcoords="offset points", weight="bold")
+
+
+def with_marks(title: str, kept: Iterable[str]) -> str:
+    meanings = " ".join(MEANINGS[kind] for kind in sorted({*kept} & {*MEANINGS}))
+    return f"{title.removesuffix('.')}. {meanings}" if meanings else title
+
+
 def cost_against_time(contest: Contest, dataset: str) -> Figure:
     problems = [problem for problem in contest.problems if problem.dataset == dataset]
     title = f"{dataset}: {COST_NAMES[contest.plan['cost']]} above the lowest from the same start"
@@ -98,7 +109,10 @@ def _draw_costs(axes: Axes, contest: Contest, problem: Problem) -> None:
 
 
 def slowness(contest: Contest, share: float) -> dict[str, np.ndarray]:
-    """For each problem and start: a solver's time to come near, over the fastest solver's."""
+    """For each problem and start: a solver's time to come near, over the fastest solver's.
+
+    A time past the budget does not count, and nor does a problem that the solver cannot take.
+    """
     spent = np.full((len(contest.solvers), len(contest.problems), contest.plan["seeds"]), np.inf)
     traced = set()
     for place, problem in enumerate(contest.problems):
@@ -107,10 +121,16 @@ def slowness(contest: Contest, share: float) -> dict[str, np.ndarray]:
                 traced.add(solver)
                 goals = zip(result.traces, (1 + share) * contest.best_costs(problem), strict=True)
                 amounts = [trace.spent_until(goal, contest.clock) for trace, goal in goals]
-                spent[contest.solvers.index(solver), place] = np.maximum(amounts, 1e-5)
+                is_late = np.greater(amounts, contest.budget(problem))
+                row = contest.solvers.index(solver)
+                spent[row, place] = np.where(is_late, np.inf, np.maximum(amounts, 1e-5))
     fastest = np.nan_to_num(spent.min(axis=0), posinf=1)
     ratios = zip(contest.solvers, spent / fastest, strict=True)
-    return {solver: own.ravel() for solver, own in ratios if solver in traced}
+    return {
+        solver: own[[its[solver].status != CANNOT for its in contest.results.values()]].ravel()
+        for solver, own in ratios
+        if solver in traced
+    }
 
 
 def profile(contest: Contest) -> Figure:
@@ -155,7 +175,7 @@ def tuning_grid(contest: Contest, solver: str) -> Figure:
             axes.set_title(contest.title(problem))
             say_empty(axes, "No point has a result.")
             continue
-        metric, means = find_metric(made["metric"]), np.full((len(down), len(across)), np.nan)
+        metric, means = any_metric(made["metric"]), np.full((len(down), len(across)), np.nan)
         cells = {point: (down.index(y), across.index(x)) for point, (y, x) in places.items()}
         for point, mean in made["means"].items():
             means[cells[point]] = mean

@@ -100,8 +100,12 @@ class Plan(Experiment):
 
     def _check_metrics(self, truths: set[str]) -> None:
         section = self.settings
-        for name in filter(None, [*metric_names(), *section["metrics"], section["tune_by"]]):
+        for name in (*metric_names(), *section["metrics"]):
             find_metric(name)
+        for key in filter(section.get, ("rank_by", "tune_by")):
+            name = any_metric(section[key]).name
+            if name.startswith("iterations_to") and not section["budget"]["iterations"]:
+                raise InputError(f"compare.{key} is {name}. Give a budget in iterations.")
         if not (name := section["rank_by"]):
             return
         if (needs := any_metric(name).needs) and needs not in truths:
@@ -109,8 +113,6 @@ class Plan(Experiment):
                 f"compare.rank_by is {name}, which needs {needs.replace('_', ' ')}, and no data "
                 "set has them. Add one that does, such as {generate: {rank: 5}} for true factors."
             )
-        if name.startswith("iterations_to") and not section["budget"]["iterations"]:
-            raise InputError(f"compare.rank_by is {name}. Give a budget in iterations.")
 
     def form(self, dataset: str) -> Form:
         if dataset not in self._forms:
@@ -122,7 +124,8 @@ class Plan(Experiment):
         section = self.settings
         if section["rank_by"]:
             return section["rank_by"]
-        if any(self.competitors[name].is_regularised for name in section["candidates"]):
+        tested = section["candidates"] or section["solvers"]
+        if any(self.competitors[name].is_regularised for name in tested):
             for truth, metric in _TASKS.items():
                 if truth in self.form(dataset).truths:
                     return metric
@@ -198,10 +201,9 @@ class Plan(Experiment):
     def choosing(self, solver: str, dataset: str) -> Settings:
         """The settings of the job that chooses. A set that lacks the metric goes by the cost."""
         grid, metric = self.grid(solver), self.settings["tune_by"] or self.rank_by(dataset)
-        metrics = [metric, cost_metric(self.settings["cost"])]
         return {
             "options": {point: self.options(solver, dataset, grid[point]) for point in grid},
-            "metrics": [name for name in metrics if name in metric_names()],  # and none of time
+            "metrics": [metric, cost_metric(self.settings["cost"])],
             "seeds": self.settings["tune_seeds"],
             "budget": self.budget(dataset),
         }

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sparsenmf.experiments.compare.contest import Contest
-from sparsenmf.experiments.compare.figures import panels, say_empty
+from sparsenmf.experiments.compare.figures import mark_budget, panels, say_empty, with_marks
 from sparsenmf.report.contrasts import LEVEL
 from sparsenmf.report.looks import colour, look
 from sparsenmf.report.names import counted, label
@@ -77,7 +77,7 @@ def _means(contest: Contest, solvers: list[str], board: pd.DataFrame) -> Figure:
     title = f"Means and 95% intervals over {counted(contest.plan['seeds'], 'seed')}"
     if len(problems) > _MOST_PANELS:
         title += f", on the first {_MOST_PANELS} problems"
-    problems = problems[:_MOST_PANELS]
+    problems, title = problems[:_MOST_PANELS], with_marks(title, board["budget"])
     figure, grid = panels(title, len(problems) or 1, 3, 0.9 + 0.18 * len(solvers))
     if not problems:
         say_empty(grid[0], "No solver has a result on the metric that ranks.")
@@ -86,6 +86,7 @@ def _means(contest: Contest, solvers: list[str], board: pd.DataFrame) -> Figure:
         for row in cells[*problem, metric.name].itertuples():
             bars, line = error_bars(row.mean, row.low, row.high), solvers.index(row.solver)
             axes.errorbar(row.mean, line, xerr=bars, **look(row.solver))
+            mark_budget(axes, row.mean, line, row.budget)
         axes.set_yticks(range(len(solvers)), [label(s) * (place % 3 == 0) for s in solvers])
         better = "lower" if metric.lower_is_better else "higher"
         axes.set(ylim=(len(solvers) - 0.5, -0.5), xlabel=f"{metric.label}:\n{better} is better")

@@ -11,6 +11,7 @@ import pandas as pd
 from sparsenmf.experiments.compare.catalog import spelt
 from sparsenmf.experiments.compare.contest import CANNOT, FAILED, Contest, Problem
 from sparsenmf.experiments.compare.metrics import Metric
+from sparsenmf.experiments.compare.pace import MARKS, MEANINGS
 from sparsenmf.experiments.compare.tables import all_metrics, deciding
 from sparsenmf.report.contrasts import LOSS, WIN
 from sparsenmf.report.names import counted, label, listed
@@ -18,7 +19,6 @@ from sparsenmf.report.sheets import Entry, Sheet
 from sparsenmf.report.templating import brief, number, p_value, rows_of
 
 _MISSING = {CANNOT: "n/a", FAILED: "failed"}
-_OVER, _UNCHECKED = "*", "?"
 _DASH = "\N{EN DASH}"
 _READING = "Mean and half-width of its 95% interval over {}, which all solvers share."
 _UNRANKED = ("iterations", "seconds")  # they say how the budget was spent
@@ -202,10 +202,7 @@ class Sheets:
         caption = [subject, _READING.format(self._starts), "The best mean is in bold."]
         if _MISSING[CANNOT] in texts:
             caption.append("n/a: the solver cannot take the data.")
-        if any(_OVER in text for text in texts):
-            caption.append(f"{_OVER} It overran the budget.")
-        if any(_UNCHECKED in text for text in texts):
-            caption.append(f"{_UNCHECKED} Its budget could not be checked.")
+        caption += [says for kind, says in MEANINGS.items() if MARKS[kind] in "".join(texts)]
         caption += self._notes(list(dict.fromkeys(problem for problem, _ in columns.values())))
         return Sheet(name, " ".join(caption), list(columns), rows)
 
@@ -228,10 +225,7 @@ class Sheets:
             )
             note = f"{row['reached']:g}/{row['seeds']}" if is_short else ""
             is_best = text == best and solver in contenders and metric.name not in _UNRANKED
-            if solver not in contenders:
-                is_unchecked = self._contest.is_unchecked(self._contest.results[problem][solver])
-                text += _UNCHECKED if is_unchecked else _OVER
-            return Entry(text, number(_spread(row), decimals), note, is_best)
+            return Entry(text + MARKS[row["budget"]], number(_spread(row), decimals), note, is_best)
 
         return list(map(entry, self._solvers))
 

@@ -56,7 +56,7 @@ def read_side(files: Mapping[str, Path], side: Mapping[str, Any]) -> dict[str, A
             arrays[name] = np.array(given)
             continue
         try:
-            arrays[name] = read_matrix(files[SIDE + name], variable=given).values
+            arrays[name] = read_matrix(files[SIDE + name], variable=given, signed=True).values
         except InputError as error:
             raise InputError(f"In side.{name}: {_in_keys(error)}") from error
     return arrays

@@ -8,9 +8,16 @@ from matplotlib.figure import Figure
 
 from sparsenmf.experiments.compare.catalog import plain
 from sparsenmf.experiments.compare.contest import Contest, Problem
-from sparsenmf.experiments.compare.figures import add_legend, line_of, panels, say_empty
+from sparsenmf.experiments.compare.figures import (
+    add_legend,
+    line_of,
+    mark_budget,
+    panels,
+    say_empty,
+    with_marks,
+)
 from sparsenmf.experiments.compare.metrics import Metric
-from sparsenmf.experiments.compare.pace import CLOCK_METRICS
+from sparsenmf.experiments.compare.pace import CLOCK_METRICS, MARKS
 from sparsenmf.experiments.compare.tables import deciding
 from sparsenmf.report.looks import colour
 from sparsenmf.report.names import counted, label
@@ -45,7 +52,9 @@ def sweep(contest: Contest, name: str, board: pd.DataFrame) -> Figure:
 def _curves(
     contest: Contest, title: str, values: pd.Series, metrics: list[Metric], board: pd.DataFrame
 ) -> Figure:
-    figure, grid = panels(title, len(metrics), 2 if len(metrics) == 4 else 3, 2.4)
+    figure, grid = panels(
+        with_marks(title, board["budget"]), len(metrics), 2 if len(metrics) == 4 else 3, 2.4
+    )
     figure.set_gid(PALE_BANDS)
     is_number = pd.api.types.is_numeric_dtype(values)
     values = values.sort_values() if is_number else values
@@ -56,6 +65,8 @@ def _curves(
             line = line_of(contest, solver)
             line["markevery"] = 1
             axes.plot(across, own["mean"], **line)
+            for point in zip(across, own["mean"], own["budget"], strict=True):
+                mark_budget(axes, *point)
             axes.fill_between(
                 across, own["low"], own["high"], color=colour(solver), alpha=0.15, lw=0
             )
@@ -76,24 +87,25 @@ def _phases(title: str, points: pd.DataFrame, metric: Metric, board: pd.DataFram
     board = board[board["metric"] == metric.name]
     columns = 2 if board["solver"].nunique() == 4 else 3
     solvers, sides = board.groupby("solver", sort=False), [points[n].unique() for n in points]
-    figure, grid = panels(f"{title}. Darker is better.", len(solvers), columns, 2.2)
+    figure, grid = panels(
+        with_marks(f"{title}. Darker is better.", board["budget"]), len(solvers), columns, 2.2
+    )
     figure.set_gid(PALE_BANDS)
     low, high = board["mean"].min(), board["mean"].max()
     shades = "Blues_r" if metric.lower_is_better else "Blues"
     for axes, (solver, own) in zip(grid, solvers, strict=True):
-        means = own.set_index("dataset")["mean"].reindex(points.index).to_numpy()
-        means = means.reshape(len(sides[0]), len(sides[1])).T
+        own = own.set_index("dataset").reindex(points.index)
+        means, kept = (own[n].to_numpy().reshape(*map(len, sides)).T for n in ("mean", "budget"))
         image = axes.imshow(means, shades, vmin=low, vmax=high, origin="lower", aspect="auto")
         for axis, name, values in zip((axes.xaxis, axes.yaxis), points, sides, strict=True):
             step = 1 + len(values) // 7
             axis.set_ticks(range(0, len(values), step), list(map(plain, values))[::step])
             axis.set_label_text(name)
         axes.set_title(textwrap.fill(label(solver), 28))
-        for (row, column), mean in (
-            np.ndenumerate(means) if max(means.shape) <= _MOST_ANNOTATED else ()
-        ):
+        for (row, column), mean in np.ndenumerate(means):
             is_dark = not np.isnan(mean) and (mean < (low + high) / 2) == metric.lower_is_better
             text, ink = "n/a" if np.isnan(mean) else f"{mean:#.2g}", "white" if is_dark else "black"
+            text = text * (max(means.shape) <= _MOST_ANNOTATED) + MARKS.get(kept[row, column], "")
             axes.text(column, row, text, color=ink, ha="center", va="center", size=7)
     figure.colorbar(image, ax=grid, label=metric.label, aspect=15 * (1 + len(grid) // 4))
     return figure

@@ -11,8 +11,6 @@ from sparsenmf.experiments.compare.contest import Contest, Problem, Result
 from sparsenmf.experiments.compare.metrics import Metric, cost_metric, find_metric, metric_names
 from sparsenmf.experiments.compare.pace import (
     CLOCK_METRICS,
-    COLUMNS,
-    NEAR,
     SECONDS,
     UNREPEATABLE,
     time_metric,
@@ -55,13 +53,8 @@ def _starts(contest: Contest, problem: Problem) -> Iterator[tuple]:
     limits = {"seconds": ends[:, SECONDS].max(), contest.clock: contest.budget(problem)}
     for solver, result in results.items():
         for seed, (scores, trace) in enumerate(zip(result.scores, result.traces, strict=True)):
-            used = {clock: trace.points[-1, column] for clock, column in COLUMNS.items()}
-            yield from ((solver, name, seed, x, np.nan) for name, x in (scores | used).items())
-            for clock, limit in limits.items() if trace.is_whole else ():
-                for percent, share in NEAR.items():
-                    spent = trace.spent_until((1 + share) * best[seed], clock)
-                    name = time_metric(clock, percent).name
-                    yield solver, name, seed, min(spent, limit), float(spent <= limit)
+            yield from ((solver, name, seed, x, np.nan) for name, x in scores.items())
+            yield from ((solver, name, seed, *x) for name, *x in trace.scores(best[seed], limits))
 
 
 def runs_table(contest: Contest) -> pd.DataFrame:
@@ -78,11 +71,11 @@ def leaderboard(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
     for key, cell in runs.groupby(_CELL, sort=False):
         mean, reached = estimate_mean(cell["value"].to_numpy()), cell["reached"].sum(min_count=1)
         problem, solver = Problem(*key[:2]), key[2]
-        ends = interval(mean[:1] if contest.results[problem][solver].is_one_run else mean)
-        rows.append(
-            (*key, mean[0], *ends, len(cell), reached, contest.tuned_values(problem, solver))
-        )
-    figures = ["mean", "low", "high", "seeds", "reached", "tuned"]
+        result = contest.results[problem][solver]
+        ends = interval(mean if result.has_replicates(key[3]) else mean[:1])
+        marks = contest.tuned_values(problem, solver), contest.keeping(problem, result)
+        rows.append((*key, mean[0], *ends, len(cell), reached, *marks))
+    figures = ["mean", "low", "high", "seeds", "reached", "tuned", "budget"]
     table = pd.DataFrame(rows, columns=[*_CELL, *figures])
     # Memory is taken once for several starts.
     table.loc[table["metric"] == "peak_mb", ["low", "high"]] = np.nan
@@ -114,7 +107,7 @@ def pairs(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
                     ahead = (min if metric.lower_is_better else max)(both, key=both.__getitem__)
                     margin = margins[ahead] * max(map(abs, both.values()))
                     found = contrast(means[ours], means[theirs], metric.lower_is_better, margin)
-                    if results[ours].is_one_run or results[theirs].is_one_run:
+                    if not all(results[solver].has_replicates(metric.name) for solver in both):
                         found |= dict.fromkeys(("low", "high", "p_uncorrected"), np.nan)
                     names = {"metric": metric.name, "candidate": ours, "rival": theirs}
                     rows.append(problem._asdict() | names | found)

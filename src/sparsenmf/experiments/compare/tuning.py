@@ -1,6 +1,7 @@
 """The job that chooses a solver's options from its grid, on seeds that no table uses."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,8 @@ import numpy as np
 
 from sparsenmf.experiments.compare.batches import Batch
 from sparsenmf.experiments.compare.cells import FIRST_TUNING_SEED
-from sparsenmf.experiments.compare.metrics import find_metric
-from sparsenmf.experiments.compare.pace import COLUMNS, OVERRUN
+from sparsenmf.experiments.compare.pace import OVERRAN, SECONDS, Trace, any_metric, keeping
 from sparsenmf.pipeline.stamps import Output
-
-
-def _overrun(batch: Batch, budget: dict[str, float]) -> str:
-    """A point must not be chosen for the extra time that it took."""
-    ((clock, limit),), trace = budget.items(), batch.array("trace")
-    used = [trace[trace[:, 0] == seed][-1, 1 + COLUMNS[clock]] for seed in np.unique(trace[:, 0])]
-    return "It overran the budget." if np.median(used) > OVERRUN[clock] * limit else ""
 
 
 def choose(
@@ -29,18 +22,36 @@ def choose(
     budget: dict[str, float],
 ) -> None:
     """``options`` goes by point. The first of ``metrics`` that the data set has decides."""
-    batches = list(map(Batch.read, scores))
-    faults = ((batch.point, batch.failure or _overrun(batch, budget)) for batch in batches)
-    failures = {point: fault for point, fault in faults if fault}
-    rows: dict[str, list[dict]] = {point: [] for point in options if point not in failures}
-    for batch in (batch for batch in batches if batch.point in rows):
-        rows[batch.point] += batch.scores(range(FIRST_TUNING_SEED + seeds)).values()
+    batches, wanted = list(map(Batch.read, scores)), range(FIRST_TUNING_SEED + seeds)
+    failures = {batch.point: batch.failure for batch in batches if batch.failure}
+    rows: dict[str, list[dict]] = {}
+    traces: dict[str, list[Trace]] = {}
+    for point in (point for point in options if point not in failures):
+        own = [batch for batch in batches if batch.point == point]
+        runs = [trace for batch in own for trace in batch.traces(wanted)]
+        if keeping(runs, *next(iter(budget.items()))) == OVERRAN:
+            failures[point] = "It overran the budget."
+            continue
+        traces[point] = runs
+        rows[point] = [row for batch in own for row in batch.scores(wanted).values()]
+    _add_times(rows, traces, budget)
     made = {key: getattr(batches[0], key) for key in ("solver", "dataset", "rank")}
     made |= {"failures": failures, "means": {}, "metric": metrics[0], "point": None}
     for name in metrics:
-        means = {point: np.mean([row[name] for row in its]) for point, its in rows.items()}
+        means = {at: np.mean([row.get(name, np.nan) for row in its]) for at, its in rows.items()}
         if means := {point: mean for point, mean in means.items() if np.isfinite(mean)}:
-            best = (min if find_metric(name).lower_is_better else max)(means, key=means.__getitem__)
+            best = (min if any_metric(name).lower_is_better else max)(means, key=means.__getitem__)
             made |= {"means": means, "metric": name, "point": best, "options": options[best]}
             break
     choice.write_text(json.dumps(made, indent=1) + "\n", encoding="utf-8")
+
+
+def _add_times(
+    rows: Mapping[str, list[dict]], traces: Mapping[str, list[Trace]], budget: Mapping[str, float]
+) -> None:
+    """A time is that to come near the lowest cost of any point from the same start."""
+    lowest = [min(trace.cost for trace in start) for start in zip(*traces.values(), strict=True)]
+    longest = max((t.points[-1, SECONDS] for its in traces.values() for t in its), default=0.0)
+    for point, its in rows.items():
+        for row, trace, best in zip(its, traces[point], lowest, strict=True):
+            row |= {name: x for name, x, _ in trace.scores(best, {"seconds": longest, **budget})}
