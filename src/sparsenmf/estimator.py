@@ -355,6 +355,11 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _learns(self) -> bool:
         if self.dictionary is None:
             return True
+        if isinstance(self.dictionary, Factorization):
+            raise InputError(
+                "NMF takes bare atoms as rows, as in dictionary=fit.dictionary.T. To apply a fit "
+                "with its cost and preprocessing, call factorize(data, rank, dictionary=fit)."
+            )
         return len(checked_array(self.dictionary, "dictionary")) < (self._rank() or 0)
 
     def _check_start(self, W: Any, H: Any) -> None:
@@ -451,7 +456,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         X = found
         (samples, names), header, mask = names_of(X), None, None
         if is_annotated(X):
-            X, header = matrix_of(X), header_of(X)
+            X, header, weights = matrix_of(X), header_of(X), aligned_weights(weights, X)
         device = checked_device(self.device, X)
         X, weights = to_host(X), aligned_weights(to_host(weights), X)
         if np.ma.isMaskedArray(X):  # scikit-learn's checks would drop the mask
