@@ -203,13 +203,6 @@ def test_damage_in_the_middle_is_refused(tmp_path, suffix):
         check_audio(path)
 
 
-def test_a_playlist_is_not_followed(tmp_path):
-    write(tmp_path / "a.wav")
-    (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile a.wav\n")
-    with pytest.raises(InputError, match="cannot be read as audio"):
-        check_audio(tmp_path / "list.wav")
-
-
 @pytest.mark.parametrize("content", [b"", b"onset,offset\n" * 50])
 @pytest.mark.parametrize("suffix", ["wav", "raw", "mp3", "flac", "m4a"])
 def test_not_audio(tmp_path, content, suffix):

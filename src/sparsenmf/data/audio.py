@@ -1,9 +1,10 @@
-"""Check and read audio files, through FFmpeg's libraries."""
+"""Check and read audio files and the sound of videos, through FFmpeg's libraries."""
 
+import io
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +15,8 @@ from sparsenmf.errors import InputError
 
 _BLOCK_SAMPLES = 1 << 18
 _HEADER_BYTES = 1 << 14
-# FFmpeg also follows playlists to other files and addresses, unless its formats are limited.
-_FORMATS = "wav,w64,aiff,caf,au,nistsphere,ircam,voc,flac,wv,ogg,mp3,aac,mov,matroska,asf"
+_JITTER_SECONDS = 0.02  # by which a video may misdate a frame of its sound
+_JUMP_SECONDS = 10  # in a broadcast or camcorder stream, a longer gap is a new clip's own clock
 # The formats that state their length, and the seconds by which a whole file may fall short of it.
 _SLACK_SECONDS = {"flac": 0, "au": 0, "ogg": 0.1, "mp3": 0, "mov": 0.1}
 
@@ -58,15 +59,16 @@ def check_audio(path: str | Path, most_seconds: float = math.inf) -> AudioInfo:
         kind = stream.container.format.name.split(",")[0]
         # FFmpeg's length of an MP3 may be a guess from its size.
         stated = mp3_tag_samples(Path(path)) / rate if kind == "mp3" else _seconds(stream)
-        for frame in _frames(path, stream):
+        for silence, frame in _timed_frames(path, stream):
             if not samples:
                 rate, channels = _layout(frame)
+                stated += silence / rate
             elif (rate, channels) != _layout(frame):
                 raise InputError(
                     f"{path} changes its sample rate or channels at {samples / rate:.1f} s, as "
                     "joined files may. Give its parts one by one."
                 )
-            samples += frame.samples
+            samples += silence + frame.samples
             if samples > most_seconds * rate:
                 return AudioInfo(rate, channels, samples)
         if samples < round((stated - _SLACK_SECONDS.get(kind, stated)) * rate):
@@ -83,16 +85,15 @@ def check_audio(path: str | Path, most_seconds: float = math.inf) -> AudioInfo:
 def audio_blocks(path: str | Path, samples: int) -> Iterator[np.ndarray]:
     """The first ``samples`` of a checked file as float32 blocks, channels x samples."""
     with _opened(path) as stream:
-        frames = _frames(path, stream)
+        arrays = _arrays(path, stream)
         parts: list[np.ndarray] = []
         for start in range(0, samples, _BLOCK_SAMPLES):
             wanted, held = min(_BLOCK_SAMPLES, samples - start), sum(map(len, parts))
             while held < wanted:
-                if (frame := next(frames, None)) is None:
+                if (array := next(arrays, None)) is None:
                     raise _damaged(path)
-                planes = frame.to_ndarray()
-                parts.append(planes.T.reshape(frame.samples, -1))
-                held += frame.samples
+                parts.append(array)
+                held += len(array)
             joined = np.concatenate(parts)
             block, parts = _as_float(joined[:wanted]), [joined[wanted:]]
             if not np.isfinite(block).all():
@@ -107,6 +108,16 @@ def read_audio(path: str | Path, seconds: float | None = None) -> tuple[np.ndarr
     return np.concatenate(blocks, axis=1), info.rate
 
 
+def _arrays(path: str | Path, stream: Any) -> Iterator[np.ndarray]:
+    """Samples x channels, of the type that the decoder gives."""
+    for silence, frame in _timed_frames(path, stream):
+        array = frame.to_ndarray().T.reshape(frame.samples, -1)
+        for done in range(0, silence, _BLOCK_SAMPLES):
+            shape = min(_BLOCK_SAMPLES, silence - done), array.shape[1]
+            yield np.full(shape, 128 * (array.dtype.kind == "u"), array.dtype)
+        yield array
+
+
 def _as_float(samples: np.ndarray) -> np.ndarray:
     """Scale whole numbers to [-1, 1). Only 8-bit samples are unsigned."""
     values = samples.astype(np.float32, order="C")
@@ -114,6 +125,13 @@ def _as_float(samples: np.ndarray) -> np.ndarray:
         return values
     values /= 2.0 ** (8 * samples.itemsize - 1)
     return values - 1 if samples.dtype.kind == "u" else values
+
+
+def _not_audio(path: str | Path) -> InputError:
+    return InputError(
+        f"{path} cannot be read as audio. Give a whole audio file, such as WAV, FLAC or MP3, or a "
+        "video that has sound. A playlist is not followed."
+    )
 
 
 def _damaged(path: str | Path) -> InputError:
@@ -125,6 +143,15 @@ def _overlong(path: str | Path) -> InputError:
         f"{path} holds more than its header states, as a joined or unfinished recording does. "
         "Give its parts one by one, or export it again."
     )
+
+
+class _File(io.FileIO):
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        """FFmpeg tries impossible places, and expects an error code. PyAV would raise instead."""
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
 
 
 @contextmanager
@@ -139,24 +166,24 @@ def _opened(path: str | Path) -> Iterator[Any]:
         raise _damaged(path)
     if ending is Ending.OVERLONG:
         raise _overlong(path)
-    not_audio = InputError(
-        f"{path} cannot be read as audio. Give a whole WAV, FLAC, OGG, MP3 or M4A file."
-    )
-    options = {"format_whitelist": _FORMATS}
+    # FFmpeg gets an open file and no way to open another, so it cannot follow a playlist.
+    options = {"protocol_whitelist": "none"}
+    part = span and f"subfile,,start,{span.start},end,{span.stop},,:file:{Path(path).absolute()}"
+    if part:
+        options = {"format_whitelist": "wav,w64,aiff,ogg"}
     if ending is Ending.UNFINISHED:
         options["ignore_length"] = "1"
-    part = f"subfile,,start,{span.start},end,{span.stop},,:" if span else ""
-    source = f"{part}file:{Path(path).absolute()}"
     # Before version 19, PyAV fails on tags that are not UTF-8 unless it is told not to.
     lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-    try:
-        container = av.open(source, "r", container_options=options, **lenient)
-    except av.FFmpegError as error:
-        raise not_audio from error
-    with container:
+    with _File(str(path)) as file, ExitStack() as closing:
+        try:
+            container = av.open(part or file, "r", container_options=options, **lenient)
+        except av.FFmpegError as error:
+            raise _not_audio(path) from error
+        closing.enter_context(container)
         stream = next(iter(container.streams.audio), None)
         if stream is None or stream.codec_context is None or not stream.codec_context.sample_rate:
-            raise not_audio
+            raise _not_audio(path)
         stream.codec_context.thread_count = 1
         if stream.codec_context.name == "flac":
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
@@ -169,18 +196,38 @@ def _opened(path: str | Path) -> Iterator[Any]:
             raise _damaged(path) from error
 
 
+def _timed_frames(path: str | Path, stream: Any) -> Iterator[tuple[int, Any]]:
+    """Each frame, after the samples of silence that keep a video's sound on the player's clock."""
+    import av
+
+    container = stream.container
+    cover = av.stream.Disposition.attached_pic
+    is_video = any(not video.disposition & cover for video in container.streams.video)
+    may_jump = container.format.flags & av.format.Flags.ts_discont.value
+    clock, has_begun = (container.start_time or 0) / av.time_base, False
+    for frame in _frames(path, stream):
+        gap = frame.time - clock if is_video and frame.time is not None else 0
+        if has_begun and may_jump and not -1 < gap < _JUMP_SECONDS:
+            clock, gap = frame.time, 0
+        silence = round(gap * frame.sample_rate) if gap > _JITTER_SECONDS * has_begun else 0
+        clock, has_begun = clock + (silence + frame.samples) / frame.sample_rate, True
+        yield silence, frame
+
+
 def _frames(path: str | Path, stream: Any) -> Iterator[Any]:
-    """Decoded frames. MP3 and FLAC find their way again after a tag or damage, with a warning."""
+    """Decoded frames. Some formats find their way again after a tag or damage, with a warning."""
     import av
 
     kind, has_skipped = stream.container.format.name, False
     for packet in stream.container.demux(stream):
         if kind == "caf" and packet.is_corrupt:  # the only sign that it is cut
             raise _damaged(path)
+        if not packet.size and packet.dts is not None:  # a decoder would take it for the end
+            continue
         try:
             frames = packet.decode()
         except av.InvalidDataError:
-            if kind != "mp3":
+            if kind not in ("mp3", "mpeg", "mpegts"):
                 raise
             has_skipped = True
             continue
