@@ -28,6 +28,16 @@ def test_scores_worked_out_by_hand(score):
     }
 
 
+def test_velocities_are_scored_up_to_a_straight_line(score):
+    rows = [(n, n + 1, 60, 20 + 5 * n) for n in range(20)]
+    write_notes(Notes.from_rows(rows), "a.tsv")
+    softer = [(*row[:3], 10 + row[3] // 5) for row in rows]
+    softer[10] = (10, 11, 60, 18)
+    write_midi(Notes.from_rows(softer), "b.mid")
+    scores, _ = score("a.tsv", "b.mid")
+    assert scores["note"] == [100] * 3 and scores["note+velocity"] == [95] * 3
+
+
 def test_the_pedal_rule_is_applied_and_stated(score):
     write_notes(Notes.from_rows([(0, 2, 60, 64)]), "a.tsv")
     midi = mido.MidiFile()

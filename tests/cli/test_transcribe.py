@@ -1,3 +1,4 @@
+import mido
 import numpy as np
 import pytest
 import soundfile
@@ -58,6 +59,16 @@ def test_formats_rates_channels_and_tunings_are_learnt_together():
     assert run(*files) == 0
     for name in "abcd":
         assert_is_the_tune(f"out/{name}.tsv")
+
+
+@pytest.mark.parametrize(("options", "tempo"), [((), 75), (("--tempo", 150), 150)])
+def test_the_midi_file_has_the_tempo_and_the_same_seconds(options, tempo):
+    rows = [(0.3 + 0.8 * i, 1 + 0.8 * i, key, 90) for i, key in enumerate(PITCHES)]
+    soundfile.write("a.wav", synthesise(Notes.from_rows(rows), 5.2), 16_000)
+    assert run("a.wav", *options) == 0
+    (beat,) = (each.tempo for each in mido.MidiFile("out/a.mid") if each.type == "set_tempo")
+    assert mido.tempo2bpm(beat) == pytest.approx(tempo, abs=0.2)
+    assert note_counts(Notes.from_rows(rows), read_notes("out/a.mid")).missed == 0
 
 
 def test_a_given_tuning_reaches_beyond_a_quarter_tone():

@@ -72,7 +72,7 @@ def test_round_trip(tmp_path, write, name, count):
     levels = random.integers(1, 128, count)
     notes = Notes(edges[:-1], edges[1:], random.integers(60, 63, count), levels)
     write(notes, tmp_path / name)
-    np.testing.assert_allclose(read_notes(tmp_path / name).rows(), notes.rows(), atol=1e-9)
+    np.testing.assert_allclose(read_notes(tmp_path / name).rows(), notes.rows(), atol=3e-4)
 
 
 def save_midi(path, *tracks, ticks=480):

@@ -61,6 +61,27 @@ def test_note_scores_are_those_of_mir_eval():
     np.testing.assert_allclose(sparsenmf.score(played, found).loc["note+end"] / 100, expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_velocity_scores_are_those_of_mir_eval(seed):
+    random = np.random.default_rng(seed)
+    onsets, levels = np.arange(1, 81) / 4, random.integers(20, 110, 80)
+    played = np.column_stack([onsets, onsets + 0.4, random.integers(60, 64, 80), levels])
+    found = (played + random.normal(0, [0.03, 0.06, 0, 8], played.shape))[:70] * [1, 1, 1, 0.01]
+    sides = [
+        each
+        for rows in (played, found)
+        for each in (rows[:, :2], mir_eval.util.midi_to_hz(rows[:, 2]), rows[:, 3])
+    ]
+    scores = sparsenmf.score(played, found) / 100
+    for row, ratio in {"note+velocity": None, "note+end+velocity": 0.2}.items():
+        expected = mir_eval.transcription_velocity.precision_recall_f1_overlap(
+            *sides, offset_ratio=ratio
+        )
+        np.testing.assert_allclose(scores.loc[row], expected[:3])
+        assert 0 < scores.loc[row, "f"] < scores.loc[row.removesuffix("+velocity"), "f"]
+    assert list(sparsenmf.score(played[:, :3], found).index) == ["frame", "note", "note+end"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
@@ -71,6 +92,7 @@ def test_note_scores_are_those_of_mir_eval():
         ((None,), {}, "Audio must be real numbers"),
         ((AUDIO, RATE), {"confidence": 40}, "from 0.01 to 0.99"),
         ((AUDIO, RATE), {"tuning": "A"}, "from 390 to 470"),
+        ((AUDIO, RATE), {"tempo": 0}, "from 30 to 300"),
         ((AUDIO, RATE), {"seed": -1}, "whole number"),
     ],
 )

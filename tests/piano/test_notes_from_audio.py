@@ -11,16 +11,16 @@ from sparsenmf.data.demo import compose, synthesise
 from sparsenmf.data.notes import Notes, read_notes
 from sparsenmf.erb import FRAME_SECONDS
 from sparsenmf.piano.comparison import frame_counts, note_counts
+from sparsenmf.piano.survey import survey
 from sparsenmf.piano.tones import tonal_frames
 from sparsenmf.piano.truth import piano_roll
-from sparsenmf.piano.tuning import estimate_tuning
 
 
 @pytest.mark.parametrize("tuning", [429, 432, 440, 446, 451])
 def test_tuning(tmp_path, tuning):
     notes = compose(5, np.random.default_rng(tuning))
     soundfile.write(tmp_path / "a.wav", synthesise(notes, 5, 22_050, tuning), 22_050)
-    assert estimate_tuning(tmp_path / "a.wav") == pytest.approx(tuning, abs=0.5)
+    assert survey(tmp_path / "a.wav").tuning == pytest.approx(tuning, abs=0.5)
 
 
 def test_tuning_follows_a_real_piano_played_at_another_speed(real_data, tmp_path):
@@ -28,7 +28,7 @@ def test_tuning_follows_a_real_piano_played_at_another_speed(real_data, tmp_path
     estimates = []
     for tuning in (440, 432, 446):
         soundfile.write(tmp_path / "a.wav", audio.T, round(rate * tuning / 440))
-        estimates.append(estimate_tuning(tmp_path / "a.wav") - tuning)
+        estimates.append(survey(tmp_path / "a.wav").tuning - tuning)
     assert np.abs(estimates).max() < 1.5 and np.ptp(estimates) < 0.5
 
 

@@ -22,7 +22,9 @@ recall     the share of the reference that was found, in percent
 F          their harmonic mean: high only when both are
 frame      which pitches sound, checked every 23 ms
 note       a note is right if it has the pitch of a reference note and starts within 50 ms of it
-note+end   it must also end within 50 ms, or within 20% of the reference note's length"""
+note+end   it must also end within 50 ms, or within 20% of the reference note's length
++velocity  its velocity must also lie within 10% of the reference's range, on the straight line
+           that best maps one file's velocities to the other's; shown if the reference's differ"""
 
 
 def add_parser(subparsers: Any) -> None:
@@ -57,9 +59,10 @@ def run(arguments: argparse.Namespace) -> None:
     scores = all_counts(reference, estimate)
     print(f"reference  {arguments.reference}: {_extent(reference)}")
     print(f"estimate   {arguments.estimate}: {_extent(estimate)}\n")
-    print(f"{'':9}{'precision':>11}{'recall':>11}{'F':>11}")
+    width = max(map(len, scores)) + 1
+    print(f"{'':{width}}{'precision':>11}{'recall':>11}{'F':>11}")
     for name, counts in scores.items():
-        print(f"{name:9}" + "".join(f"{value:11.1f}" for value in counts.percentages()))
+        print(f"{name:{width}}" + "".join(f"{value:11.1f}" for value in counts.percentages()))
     rule = (
         "a MIDI note lasts until the sustain pedal lets it go, as in the MAPS labels"
         if pedal

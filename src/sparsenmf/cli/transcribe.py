@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +18,14 @@ from sparsenmf.cli.common import (
     whole_number,
 )
 from sparsenmf.errors import InputError
-from sparsenmf.piano.limits import CONFIDENCE, CONFIDENCES, MAX_HOURS, TUNINGS, check_recordings
+from sparsenmf.piano.limits import (
+    CONFIDENCE,
+    CONFIDENCES,
+    MAX_HOURS,
+    TEMPOS,
+    TUNINGS,
+    check_recordings,
+)
 
 DESCRIPTION = f"""\
 Transcribe solo piano. The atoms are learnt from the recordings themselves, so several
@@ -44,7 +52,7 @@ def add_parser(subparsers: Any) -> None:
         epilog=EXAMPLES,
     )
     parser.add_argument(
-        "audio", nargs="+", type=Path, metavar="AUDIO", help="WAV, FLAC, OGG, MP3 or M4A files"
+        "audio", nargs="+", type=Path, metavar="AUDIO", help="audio files, or videos with sound"
     )
     add_output_options(parser)
     add = parser.add_mutually_exclusive_group().add_argument
@@ -63,6 +71,12 @@ def add_parser(subparsers: Any) -> None:
         type=_within(TUNINGS, " Hz"),
         metavar="HZ",
         help="A4 (default: estimated, 428 to 452)",
+    )
+    add(
+        "--tempo",
+        type=_within(TEMPOS, " beats a minute"),
+        metavar="BPM",
+        help="for the MIDI file's bars; times in seconds stay (default: found)",
     )
     add("--seed", type=whole_number(0), default=0, metavar="N", help="(default: 0)")
     add_device_option(add)
@@ -95,6 +109,7 @@ def run(arguments: argparse.Namespace) -> None:
     from sparsenmf.data.notes import write_midi, write_notes
     from sparsenmf.files import atomic_set
     from sparsenmf.piano import transcription
+    from sparsenmf.piano.tempo import with_beat
 
     learner = transcription.learner_on(arguments.device)
     atoms = transcription.load_atoms(arguments.dictionary) if arguments.dictionary else None
@@ -103,6 +118,9 @@ def run(arguments: argparse.Namespace) -> None:
         for path in paths:
             recordings.append(transcription.listen(path, arguments.tuning))
             bar.update()
+    for path, recording in zip(paths, recordings, strict=True):
+        for doubt in recording.doubts:
+            warnings.warn(f"{path}: {doubt}", stacklevel=1)
     if atoms is None:
         with _share_bar("learning") as report:
             atoms = transcription.learn_atoms(recordings, arguments.seed, report, learner)
@@ -115,7 +133,11 @@ def run(arguments: argparse.Namespace) -> None:
             notes = transcription.transcribe(
                 recording, atoms, arguments.confidence, report, learner
             )
-        found = f"{len(notes):,} note{'s' * (len(notes) != 1)}, A = {recording.tuning:g} Hz"
+        notes = with_beat(notes, arguments.tempo)
+        found = (
+            f"{len(notes):,} note{'s' * (len(notes) != 1)}, A = {recording.tuning:g} Hz, "
+            f"tempo {notes.tempo:.4g}"
+        )
         summary = "no tones, so no notes" if recording.is_silent else found
         with atomic_set(arguments.out) as scratch:
             write_midi(notes, scratch / files[0].name)

@@ -1,6 +1,7 @@
 """Turn MIDI events into rows of (onset, offset, pitch, velocity), and back."""
 
 from collections import Counter, defaultdict
+from fractions import Fraction
 from pathlib import Path
 
 import mido
@@ -14,7 +15,8 @@ _SUSTAIN_CONTROL = 64
 _PEDAL_DOWN_FROM = 64
 _ALL_SOUND_OFF, _RESET_CONTROLLERS = 120, 121
 _LIFTS_ALL_KEYS = (_ALL_SOUND_OFF, *range(123, 128))  # All Notes Off, and the changes of mode
-_TICKS_A_BEAT = 500  # at MIDI's default of 120 beats a minute, a tick is a millisecond
+_TICKS_A_BEAT = 960
+_SHORTEST_NOTE = 64  # a time signature counts in no smaller part of a whole note
 
 
 def read_midi_rows(path: Path, pedal: bool) -> list[NoteRow]:
@@ -89,16 +91,28 @@ def _is_reset(message: mido.Message) -> bool:
     return getattr(message, "control", None) in (_RESET_CONTROLLERS, *_LIFTS_ALL_KEYS)
 
 
-def write_midi_rows(rows: list[NoteRow], path: Path) -> None:
-    events = []
+def write_midi_rows(rows: list[NoteRow], tempo: float, first_beat: float, path: Path) -> None:
+    """Bars have four beats. A shorter one leads in, so that a bar starts on the first beat."""
+    beat_microseconds = mido.bpm2tempo(tempo)
+    ticks_a_second = _TICKS_A_BEAT * 1e6 / beat_microseconds
+    events = [
+        (0, mido.MetaMessage("set_tempo", tempo=beat_microseconds)),
+        (0, mido.Message("program_change")),
+    ]
+    lead = Fraction(round(first_beat * tempo / 240 * _SHORTEST_NOTE), _SHORTEST_NOTE) % 1
+    if lead:
+        unit = max(lead.denominator, 4)
+        metre = mido.MetaMessage("time_signature", numerator=int(lead * unit), denominator=unit)
+        events.append((0, metre))
+    events.append((int(lead * 4 * _TICKS_A_BEAT), mido.MetaMessage("time_signature")))
     for onset, offset, pitch, velocity in rows:
-        start = round(1000 * onset)
-        events.append((start, True, pitch, max(velocity, 1)))
-        events.append((max(round(1000 * offset), start + 1), False, pitch, 0))
-    track = mido.MidiTrack([mido.MetaMessage("set_tempo"), mido.Message("program_change")])
-    now = 0
-    for tick, is_strike, pitch, velocity in sorted(events):
-        kind = "note_on" if is_strike else "note_off"
-        track.append(mido.Message(kind, note=pitch, velocity=velocity, time=tick - now))
-        now = tick
+        start = round(ticks_a_second * onset)
+        stop = max(round(ticks_a_second * offset), start + 1)
+        events.append((start, mido.Message("note_on", note=pitch, velocity=max(velocity, 1))))
+        events.append((stop, mido.Message("note_off", note=pitch, velocity=0)))
+    events.sort(key=lambda event: (event[0], event[1].type == "note_on"))
+    track, now = mido.MidiTrack(), 0
+    for tick, message in events:
+        message.time, now = tick - now, tick
+        track.append(message)
     mido.MidiFile(type=0, ticks_per_beat=_TICKS_A_BEAT, tracks=[track]).save(path)

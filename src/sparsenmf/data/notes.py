@@ -15,12 +15,17 @@ MAX_NOTE_FILE_BYTES = 50_000_000
 
 @dataclass(frozen=True)
 class Notes:
-    """Parallel arrays: onsets and offsets in seconds, MIDI pitches and MIDI velocities."""
+    """Parallel arrays: onsets and offsets in seconds, MIDI pitches and MIDI velocities.
+
+    The tempo, in beats a minute, and the first beat, in seconds, only place a MIDI file's bars.
+    """
 
     onsets: np.ndarray
     offsets: np.ndarray
     pitches: np.ndarray
     velocities: np.ndarray
+    tempo: float = 120.0
+    first_beat: float = 0.0
 
     def __len__(self) -> int:
         return len(self.onsets)
@@ -74,4 +79,4 @@ def write_midi(notes: Notes, path: str | Path) -> None:
     from sparsenmf.data.midi import write_midi_rows
 
     with atomic_path(path) as partial:
-        write_midi_rows(notes.rows(), partial)
+        write_midi_rows(notes.rows(), notes.tempo, notes.first_beat, partial)

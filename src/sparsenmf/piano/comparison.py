@@ -12,6 +12,7 @@ from sparsenmf.piano import scoring
 
 ONSET_SECONDS = 0.05
 OFFSET_SHARE = 0.2  # of the reference note's length, and at least ONSET_SECONDS
+VELOCITY_SHARE = 0.1  # of the range of the reference's velocities
 
 _MAX_RIVALS = 2_000
 
@@ -43,8 +44,23 @@ def frame_counts(reference: Notes, estimate: Notes) -> Counts:
     return Counts(*scoring.frame_counts(rolls[0], rolls[1], np.diff(edges)).tolist())
 
 
-def note_counts(reference: Notes, estimate: Notes, *, offsets: bool = False) -> Counts:
-    """Notes right, extra and missed: by pitch and onset, and with ``offsets`` by their end too."""
+def note_counts(
+    reference: Notes, estimate: Notes, *, offsets: bool = False, velocities: bool = False
+) -> Counts:
+    """Notes right, extra and missed: by pitch and onset, and if asked by end and velocity too."""
+    played, found = matched_notes(reference, estimate, offsets)
+    hits = len(played)
+    if velocities and hits:
+        # The rule of mir_eval.transcription_velocity, whose own matching weighs every pair.
+        true = reference.velocities[played] / max(np.ptp(reference.velocities), 1)
+        line = np.column_stack([estimate.velocities[found], np.ones(hits)])
+        errors = line @ np.linalg.lstsq(line, true)[0] - true
+        hits = int(np.sum(np.abs(errors) < VELOCITY_SHARE))
+    return Counts(hits, len(estimate) - hits, len(reference) - hits)
+
+
+def matched_notes(reference: Notes, estimate: Notes, offsets: bool = False) -> np.ndarray:
+    """The places of the right notes: one row in the reference, and one in the estimate."""
     onsets = np.concatenate([reference.onsets, estimate.onsets])
     ends = np.concatenate([reference.offsets, estimate.offsets])
     pitches = np.concatenate([reference.pitches, estimate.pitches])
@@ -53,7 +69,7 @@ def note_counts(reference: Notes, estimate: Notes, *, offsets: bool = False) -> 
     # mir_eval weighs every pair of notes, so it gets only those that could match each other.
     order = np.lexsort((onsets, pitches))
     is_apart = (np.diff(pitches[order]) > 0) | (np.diff(onsets[order]) > 1.01 * ONSET_SECONDS)
-    hits = 0
+    pairs = []
     for rivals in np.split(order, np.flatnonzero(is_apart) + 1):
         if len(rivals) > _MAX_RIVALS:
             raise InputError(
@@ -71,16 +87,21 @@ def note_counts(reference: Notes, estimate: Notes, *, offsets: bool = False) -> 
                 offset_ratio=OFFSET_SHARE if offsets else None,
                 offset_min_tolerance=ONSET_SECONDS,
             )
-            hits += len(matches)
-    return Counts(hits, len(estimate) - hits, len(reference) - hits)
+            pairs += [(played[one], found[other] - len(reference)) for one, other in matches]
+    return np.array(pairs, int).reshape(-1, 2).T
 
 
 def all_counts(reference: Notes, estimate: Notes) -> dict[str, Counts]:
-    return {
+    """Velocity is left out unless the reference has dynamics, since any estimate would fit."""
+    counts = {
         "frame": frame_counts(reference, estimate),
         "note": note_counts(reference, estimate),
         "note+end": note_counts(reference, estimate, offsets=True),
     }
+    if len(np.unique(reference.velocities)) > 1:
+        for name, offsets in {"note+velocity": False, "note+end+velocity": True}.items():
+            counts[name] = note_counts(reference, estimate, offsets=offsets, velocities=True)
+    return counts
 
 
 def onset_lag(reference: Notes, estimate: Notes) -> float:

@@ -1,6 +1,7 @@
 """`sparsenmf.transcribe` and `sparsenmf.score`: the two commands, for files or arrays."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
 from pathlib import Path
@@ -16,7 +17,15 @@ from sparsenmf.errors import InputError
 from sparsenmf.piano import transcription
 from sparsenmf.piano.comparison import all_counts
 from sparsenmf.piano.erbt import checked_audio
-from sparsenmf.piano.limits import CONFIDENCE, CONFIDENCES, RATES, TUNINGS, check_recordings
+from sparsenmf.piano.limits import (
+    CONFIDENCE,
+    CONFIDENCES,
+    RATES,
+    TEMPOS,
+    TUNINGS,
+    check_recordings,
+)
+from sparsenmf.piano.tempo import with_beat
 
 File = str | os.PathLike[str]
 Audio = File | np.ndarray
@@ -36,6 +45,7 @@ def transcribe(  # type: ignore[misc]
     save_dictionary: File | None = None,
     seed: int = 0,
     device: str = "cpu",
+    tempo: float | None = None,
 ) -> Notes | list[Notes]:
     """Transcribe solo piano, with atoms learnt from the recordings themselves.
 
@@ -56,16 +66,26 @@ def transcribe(  # type: ignore[misc]
         Stirs the start of learning.
     device
         As in ``factorize``.
+    tempo
+        Beats a minute, for the bars of a MIDI file. By default it is found for each recording.
 
     Returns
     -------
     Notes, or a list of them for a list
         With the arrays ``onsets``, ``offsets`` (seconds), ``pitches`` and ``velocities`` (MIDI),
-        and ``save(path)``, which writes MIDI or a note list.
+        the ``tempo``, the ``first_beat`` in seconds, and ``save(path)``, which writes MIDI or a
+        note list.
+
+    Warns
+    -----
+    UserWarning
+        If a recording is clipped, does not sound like a piano, or may be a semitone out.
     """
     _check_number("confidence", confidence, CONFIDENCES)
     if tuning is not None:
         _check_number("tuning", tuning, TUNINGS)
+    if tempo is not None:
+        _check_number("tempo", tempo, TEMPOS)
     if not isinstance(seed, Integral) or int(seed) < 0:
         raise InputError(f"seed is {seed!r}. Give a whole number from 0.")
     if dictionary and save_dictionary:
@@ -80,12 +100,17 @@ def transcribe(  # type: ignore[misc]
             _check_target(Path(save_dictionary), paths)
         check_recordings(paths)
         recordings = [transcription.listen(path, tuning) for path in paths]
+    for number, (path, recording) in enumerate(zip(paths, recordings, strict=True)):
+        name = f"Array {number}" if path.parent == Path(folder) else path
+        for doubt in recording.doubts:
+            warnings.warn(f"{name}: {doubt}", stacklevel=2)
     atoms = atoms or transcription.learn_atoms(recordings, seed, _quiet, learner)
     if save_dictionary:
         transcription.save_atoms(atoms, Path(save_dictionary))
     found = [
         transcription.transcribe(each, atoms, confidence, _quiet, learner) for each in recordings
     ]
+    found = [with_beat(notes, tempo) for notes in found]
     return found[0] if is_one else found
 
 
@@ -106,7 +131,8 @@ def score(
     -------
     DataFrame
         The rows ``frame``, ``note`` and ``note+end``, and the columns ``precision``, ``recall``
-        and ``f``, in percent.
+        and ``f``, in percent. If the reference's velocities differ, ``note+velocity`` and
+        ``note+end+velocity`` follow, as in ``mir_eval.transcription_velocity``.
     """
     counts = all_counts(_notes(reference, "reference", pedal), _notes(estimate, "estimate", pedal))
     rows = {name: each.percentages() for name, each in counts.items()}
@@ -154,7 +180,8 @@ def _notes(source: Any, role: str, pedal: bool) -> Notes:
         raise InputError(f"The {role} has the shape {rows.shape}. {layout}")
     onsets, offsets, pitches = rows.T[:3]
     is_note = (onsets >= 0) & (onsets <= offsets) & np.isfinite(offsets)
-    is_note &= np.isin(pitches, range(128))
+    velocities = rows[:, 3] if rows.shape[1] == 4 else np.ones(len(rows))
+    is_note &= np.isin(pitches, range(128)) & np.isfinite(velocities)
     if not is_note.all():
         raise InputError(f"Row {is_note.argmin()} of the {role} is no note. {layout}")
-    return Notes.from_rows(np.column_stack([onsets, offsets, pitches, np.ones(len(rows))]))
+    return Notes(onsets, offsets, pitches.astype(int), velocities)

@@ -7,6 +7,7 @@ from sparsenmf.errors import InputError
 MAX_HOURS = 8
 RATES = (8_000, 384_000)
 TUNINGS = (390, 470)
+TEMPOS = (30, 300)
 CONFIDENCE = 0.4  # the least chance that makes a strike a note
 CONFIDENCES = (0.01, 0.99)
 

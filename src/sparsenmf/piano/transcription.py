@@ -14,8 +14,8 @@ from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.piano import method
 from sparsenmf.piano.erbt import FLOOR, erbt_file
 from sparsenmf.piano.method import Atoms, Learner, Report
+from sparsenmf.piano.survey import survey
 from sparsenmf.piano.tones import tonal_frames
-from sparsenmf.piano.tuning import estimate_tuning
 from sparsenmf.solvers import find_solver
 
 # A piano has little above 7.8 kHz, and there MP3 and OGG files stop at differing heights.
@@ -28,17 +28,20 @@ class Recording(NamedTuple):
     spectrogram: np.ndarray  # as if tuned to A = 440 Hz, with a peak of 1
     tuning: float
     is_silent: bool
+    doubts: list[str]  # why its notes may be wrong
 
 
 def listen(path: Path, tuning: float | None = None) -> Recording:
     """A file's spectrogram at the given tuning, or else at its own."""
-    tuning = tuning or estimate_tuning(path)
+    found = survey(path)
+    doubts = found.doubts(is_tuning_given=bool(tuning))
+    tuning = tuning or found.tuning
     spectrogram, _ = erbt_file(path, bins=_BINS, tuning=tuning)
     spectrogram[:_RUMBLE_BINS] = FLOOR
     is_silent = not tonal_frames(spectrogram).any()
     if not is_silent:
         spectrogram /= spectrogram.max()
-    return Recording(spectrogram, tuning, is_silent)
+    return Recording(spectrogram, tuning, is_silent, [] if is_silent else doubts)
 
 
 def learner_on(device: str) -> Learner:
