@@ -29,7 +29,7 @@ def test_an_array_a_file_and_the_command_give_the_same_notes(tmp_path):
 
 def test_confidence_trades_missed_notes_for_false_ones(tmp_path):
     faint = synthesise(Notes.from_rows([(1.1, 1.5, 58, 90)]), 2.7)
-    soundfile.write(file := tmp_path / "a.wav", AUDIO + 0.1 * faint, RATE, "FLOAT")
+    soundfile.write(file := tmp_path / "a.wav", AUDIO + 0.04 * faint, RATE, "FLOAT")
     eager, wary = (sparsenmf.transcribe(file, confidence=each) for each in (0.01, 0.99))
     assert 58 in eager.pitches and 58 not in wary.pitches
     assert main(["transcribe", str(file), "--confidence", "0.01", "--out", str(tmp_path)]) == 0

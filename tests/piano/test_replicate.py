@@ -1,9 +1,10 @@
-"""The split over corpora, the pooled intervals, and the fit of a strike's weights."""
+"""The split over corpora, the pooled intervals, and the fit of the tracker's networks."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.neural_network import MLPRegressor
 from support import made_up
 from support.checkout import planned_run
 from support.reporting import paper
@@ -14,7 +15,7 @@ from sparsenmf.errors import InputError
 from sparsenmf.experiments.piano.beyond.protocol import COUNTS, Piece, count
 from sparsenmf.experiments.piano.replicate.transcription import summarise
 from sparsenmf.experiments.piano.replicate.verdicts import replication_tables
-from sparsenmf.experiments.piano.replicate.weights import fit_weights
+from sparsenmf.experiments.piano.replicate.weights import fit_network, fit_networks
 from sparsenmf.piano.strikes import Saliences
 from sparsenmf.piano.tracking import Tracker
 from sparsenmf.report.estimates import estimate_mean, interval, mean_of_groups
@@ -119,14 +120,34 @@ def test_transcription_pools_counts_within_a_corpus_and_averages_over_corpora():
     ]
 
 
-def test_fitted_weights_learn_what_the_labels_call_a_note():
-    """Only the bursts that die at once are labelled, which the shipped weights doubt most."""
+def test_only_development_pieces_give_lessons():
+    corpora = planned_run().experiments["piano"].corpora
+    files = [corpora.development_files(tree, "audio") for tree in corpora.teachers()]
+    assert list(map(len, files)) == [7, 7, 4, 5]
+    for tree, own in zip(corpora.teachers(), files, strict=True):
+        names = corpora.development(tree)
+        assert all(f"MUS-{name}_" in file for name, file in zip(names, own, strict=True))
+
+
+def test_a_network_takes_cues_and_gives_answers_on_their_own_scales():
+    first, second = np.random.default_rng(0).normal(size=(2, 2000))
+    cues, answers = {"a": 100 + 10 * first, "b": second / 10}, 60 + 20 * np.abs(first - second)
+    network = fit_network([(cues, answers)], MLPRegressor, 1e-3)
+    assert np.abs(network(cues) - answers).mean() < 1
+
+
+def test_fitted_networks_learn_what_the_labels_say():
+    """Only the bursts that die at once are labelled, as long notes that are soft when loud."""
     random, level, rows = np.random.default_rng(0), np.zeros((88, 3000)), []
-    for start in range(10, 2980, 15):
-        row, is_brief = random.integers(20, 70), random.random() < 0.5
-        level[row, start : start + (3 if is_brief else 10)] = random.uniform(0.3, 1)
-        rows += [((start + 2) * FRAME_SECONDS, 99, row + 21, 64)] * is_brief
+    for start in range(10, 2950, 15):
+        row, is_brief, peak = 20 + start % 53, random.random() < 0.5, random.uniform(0.3, 1)
+        level[row, start : start + (3 if is_brief else 10)] = peak
+        times = np.add(start, [2, 32]) * FRAME_SECONDS
+        rows += [(*times, row + 21, 120 - 100 * peak)] * is_brief
     attack = (np.roll(level, -1, axis=1) - np.roll(level, 1, axis=1)).clip(0)
     piece = Piece(Saliences(level, attack), Notes.from_rows(rows))
-    counts = count(piece, Tracker(weights=fit_weights([piece])).notes(piece.saliences))
+    found = Tracker(networks=fit_networks([piece])).notes(piece.saliences)
+    counts = count(piece, found)
     assert [counts[name] for name in COUNTS["aligned_note"]] == [len(rows), 0, 0]
+    assert np.median(found.offsets - found.onsets) / FRAME_SECONDS == pytest.approx(30, abs=2)
+    assert np.corrcoef(found.velocities, piece.played.velocities)[0, 1] > 0.7

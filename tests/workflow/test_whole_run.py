@@ -157,7 +157,7 @@ def test_beyond_and_replicate_run_through_the_ordinary_stages(done):
 
     changes = done.table("tables/beyond_piano_ablation.tsv").set_index("change")
     assert changes.loc["none", "f_test_pct"] == rows.loc["self_trained", "f_test_pct"] > 80
-    assert len(changes) == 11 and changes.loc["no self-training", "change_pct"] < 0
+    assert len(changes) == 9 and changes.loc["no self-training", "change_pct"] < 0
     versions = done.table("tables/beyond_piano_robustness.tsv").set_index(["version", "method"])
     assert versions.shape == (10, 5) and versions.filter(like="_pct").notna().all(axis=None)
     assert versions.loc[("detuned", "self_trained"), "f_test_pct"] > 80

@@ -72,29 +72,33 @@ def replication_settings(wildcards):
     return report_settings([PIANO])
 
 
-def saliences_and_truths(trees):
-    """The self-trained salience and the true notes of each corpus."""
-    salience = rules.beyond_piano_self_train.output.salience
-    return {
-        "saliences": expand(salience, tree=trees, learner="full", seed=BEYOND_PIANO_SEED),
-        "truths": expand(rules.beyond_piano_version.output.truth, tree=trees),
-    }
+def development_audio(wildcards):
+    return PIANO.corpora.development_files(wildcards.tree, "audio")
 
 
-def teaching_corpora(wildcards):
-    return saliences_and_truths(PIANO.corpora.teachers())
+def development_labels(wildcards):
+    return PIANO.corpora.development_files(wildcards.tree, "labels")
 
 
-def other_teaching_corpora(wildcards):
-    return saliences_and_truths(PIANO.corpora.teachers(held_out=wildcards.tree))
+def made_development_files(wildcards):
+    return PIANO.made([*development_audio(wildcards), *development_labels(wildcards)])
 
 
-def strike_weight_settings(wildcards):
-    return settings(development=PIANO.corpora.all_development())
+def lesson_settings(wildcards):
+    return settings(version=PIANO.versions[wildcards.tree], seed=BEYOND_PIANO_SEED)
+
+
+def all_lessons(wildcards):
+    return expand(rules.transcription_lessons.output.lessons, tree=PIANO.corpora.teachers())
+
+
+def lessons_of_other_corpora(wildcards):
+    trees = PIANO.corpora.teachers(held_out=wildcards.tree)
+    return expand(rules.transcription_lessons.output.lessons, tree=trees)
 
 
 def held_out_corpus_settings(wildcards):
-    return settings(development=PIANO.corpora.all_development(), seed=BEYOND_PIANO_SEED)
+    return settings(development=PIANO.corpora.development(wildcards.tree), seed=BEYOND_PIANO_SEED)
 
 
 def transcription_scores(wildcards):

@@ -31,10 +31,32 @@ rule replication:
         "--files {output.files:q} --settings {params.settings:q} &> {log:q}"
 
 
-rule transcription_weights:
-    """Fit the weights of a strike's cues again, on every corpus's development pieces."""
+rule transcription_lessons:
+    """The saliences of a corpus's development pieces, as recorded and altered."""
     input:
-        unpack(teaching_corpora),
+        made_development_files,
+    output:
+        lessons="{tree}/beyond/lessons.npz",
+    log:
+        "{tree}/logs/beyond/lessons.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs((1000, 10), (10, 0.1)),
+    params:
+        audio=development_audio,
+        labels=development_labels,
+        settings=lesson_settings,
+    shell:
+        "sparsenmf-job experiments.piano.replicate.lessons:prepare --audio {params.audio:q} "
+        "--labels {params.labels:q} --lessons {output.lessons:q} --settings {params.settings:q} "
+        "&> {log:q}"
+
+
+rule transcription_weights:
+    """Fit the tracker's networks again. To ship them, copy the table to piano/weights.tsv."""
+    input:
+        lessons=all_lessons,
     output:
         table=f"{OUT}/tables/transcription_weights.tsv",
     log:
@@ -42,19 +64,16 @@ rule transcription_weights:
     conda:
         ENVIRONMENT
     resources:
-        **needs((500, 5)),
-    params:
-        settings=strike_weight_settings,
+        **needs((1500, 5)),
     shell:
-        "sparsenmf-job experiments.piano.replicate.weights:refit --saliences {input.saliences:q} "
-        "--truths {input.truths:q} --table {output.table:q} --settings {params.settings:q} "
-        "&> {log:q}"
+        "sparsenmf-job experiments.piano.replicate.weights:refit --lessons {input.lessons:q} "
+        "--table {output.table:q} &> {log:q}"
 
 
 rule transcription_held_out:
-    """Transcribe one corpus with the settings that the others give."""
+    """Transcribe one corpus with the networks that the others give."""
     input:
-        unpack(other_teaching_corpora),
+        lessons=lessons_of_other_corpora,
         matrix=piano_matrix_file,
         truth=piano_truth_file,
     output:
@@ -64,12 +83,12 @@ rule transcription_held_out:
     conda:
         ENVIRONMENT
     resources:
-        **needs((500, 6), (5, 0.1)),
+        **needs((1500, 6), (5, 0.1)),
     params:
         settings=held_out_corpus_settings,
     shell:
         "sparsenmf-job experiments.piano.replicate.weights:hold_out "
-        "--saliences {input.saliences:q} --truths {input.truths:q} --matrix {input.matrix:q} "
+        "--lessons {input.lessons:q} --matrix {input.matrix:q} "
         "--truth {input.truth:q} --scores {output.scores:q} --settings {params.settings:q} "
         "&> {log:q}"
 

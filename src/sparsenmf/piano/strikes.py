@@ -1,36 +1,28 @@
-"""Find where hammers strike: each peak of a key's attack, with the chance that it is a note.
+"""Find where hammers may strike: each peak of a key's attack, with the cues that tell a note.
 
-The chance is a logistic function of eight cues. Its weights were fitted on the development pieces
-of four MAPS corpora: see docs/beyond-piano.md.
+Saliences come scaled to a largest level of 1.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
-from scipy.special import expit
 
 from sparsenmf.erb import KEYS
+from sparsenmf.piano.networks import Cues
 
-WEIGHTS = {
-    "constant": 1.93,
-    "attack": 0.86,
-    "level_before": -0.82,
-    "level_after": 1.71,
-    "rise": 1.01,
-    "level_later": 0.5,
-    "attack_of_roots": -0.54,
-    "nearby_attacks": -0.79,
-    "distance_from_middle": -0.85,
-}
 SPREAD_FRAMES = 3  # the filters spread a strike over this many frames on either side
+SECOND = 43  # frames
 
-_OVERTONES = (12, 19, 24, 28, 31)  # semitones from a key to its next five partials
-_SECOND = 43  # frames
 _FOLLOW = 0.75  # how far the reference level follows the local loudness, from 0 to 1
-_FAINT = 0.006  # of the reference level: no weaker peak is tried, and no cue tells less apart
+_FAINT = 0.003  # of the reference level: no weaker peak is tried, and no cue tells less apart
 _LAG_FRAMES = 0.15  # from the attack's centre to the strike
+_LEVEL_FRAMES = (-10, -5, -3, -2, -1, 0, 1, 2, 3, 4, 6, 9, 14, 22)
+_ATTACK_FRAMES = (-3, -2, -1, 0, 1, 2, 3)
+# Semitones to the keys that share partials with this one, and to its neighbours.
+_OCTAVES_AND_TWELFTHS = (-24, -19, -12, 12, 19, 24)
+_OTHER_RELATIVES = (-36, -31, -28, -7, -5, -2, -1, 1, 2, 5, 7)
+_MARGIN = 36  # keys and frames of silence around the saliences, for the cues to reach into
 
 
 class Saliences(NamedTuple):
@@ -39,6 +31,9 @@ class Saliences(NamedTuple):
     level: np.ndarray
     attack: np.ndarray
 
+    def scaled(self, loudest: float, frames: slice = slice(None)) -> "Saliences":
+        return Saliences(*((each[:, frames] / loudest).astype(np.float32) for each in self))
+
 
 class Peaks(NamedTuple):
     """Parallel arrays, in order of key and time."""
@@ -46,51 +41,62 @@ class Peaks(NamedTuple):
     rows: np.ndarray
     frames: np.ndarray
     onsets: np.ndarray  # in frames, with a fraction
-    heights: np.ndarray  # the level that the key then reaches
-    cues: dict[str, np.ndarray]
+    cues: Cues
 
-    def chances(self, weights: Mapping[str, float]) -> np.ndarray:
-        return expit(sum(weight * self.cues[name] for name, weight in weights.items()))
+    def only(self, chosen: np.ndarray) -> "Peaks":
+        cues = {name: values[chosen] for name, values in self.cues.items()}
+        return Peaks(self.rows[chosen], self.frames[chosen], self.onsets[chosen], cues)
 
 
 def reference_level(level: np.ndarray) -> np.ndarray:
     """For each frame, between the loudness of the second around it and the largest level."""
-    loudest = level.max()
-    loudness = uniform_filter1d(np.linalg.norm(level, axis=0) / loudest, _SECOND)
-    return loudest * (loudness.clip(0) + 1e-4) ** _FOLLOW
+    loudness = uniform_filter1d(np.linalg.norm(level, axis=0), SECOND)
+    return (loudness.clip(0) + 1e-4) ** _FOLLOW
 
 
 def find_peaks(saliences: Saliences) -> Peaks:
-    level, attack = saliences
-    reference = reference_level(level)
-    rows, frames = np.nonzero(attack > _FAINT * reference)
+    reference = reference_level(saliences.level)
+    level, attack = (np.pad(each, _MARGIN) for each in saliences)
+    inner = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    is_peak = (attack == maximum_filter1d(attack, 5)) & (attack > np.roll(attack, 1, axis=1))
+    rows, frames = np.nonzero(is_peak[inner] & (saliences.attack > _FAINT * reference))
+    places = np.ravel_multi_index((rows + _MARGIN, frames + _MARGIN), level.shape)
 
-    def around(values: np.ndarray, first: int, last: int, below: int = 0) -> np.ndarray:
-        """Each peak's stretch of frames, on its key or a lower one. Silence precedes the start."""
-        at, row = frames[:, None] + np.arange(first, last + 1), rows[:, None] - below
-        return values[row.clip(0), at.clip(0, level.shape[1] - 1)] * ((at >= 0) & (row >= 0))
+    def at(values: np.ndarray, later: int = 0, higher: int = 0) -> np.ndarray:
+        return values.take(places + (later + higher * level.shape[1]))
 
-    near = around(attack, -2, 2)
-    is_peak = near.argmax(axis=1) == 2
-    rows, frames, near = rows[is_peak], frames[is_peak], near[is_peak]
-    centres = near @ np.arange(-2, 3) / near.sum(axis=1)
+    near = np.array([at(attack, later) for later in range(-2, 3)])
+    centres = np.arange(-2, 3) @ near / near.sum(axis=0)
     onsets = frames + (centres + _LAG_FRAMES).clip(-1, 0.9)  # before its frame ends
 
-    before = around(level, -SPREAD_FRAMES, -1).min(axis=1)
-    after = around(level, 0, SPREAD_FRAMES).max(axis=1)
-    levels = {
-        "attack": near[:, 2],
-        "level_before": before,
-        "level_after": after,
-        "rise": (after - before).clip(0),
-        # A hammer's knock rises on many keys, but is gone at once.
-        "level_later": around(level, 2 * SPREAD_FRAMES, 2 * SPREAD_FRAMES)[:, 0],
-        # Of the lower keys on whose partials this one lies.
-        "attack_of_roots": np.max([around(attack, -1, 1, step) for step in _OVERTONES], (0, 2)),
-        # A string that still rings ripples with every other note.
-        "nearby_attacks": maximum_filter1d(attack, 4 * _SECOND)[rows, frames],
-    }
-    cues = {name: np.log(each / reference[frames] + _FAINT) for name, each in levels.items()}
-    cues["distance_from_middle"] = (2 * rows / (len(KEYS) - 1) - 1) ** 2
-    cues["constant"] = np.ones(len(rows))
-    return Peaks(rows, frames, onsets.clip(0), after, cues)
+    levels = {f"level{later:+}": at(level, later) for later in _LEVEL_FRAMES}
+    levels |= {f"attack{later:+}": at(attack, later) for later in _ATTACK_FRAMES}
+    brief_attack, reached = maximum_filter1d(attack, 3), maximum_filter1d(level, 3)
+    levels["rise"] = (at(reached, 2) - np.minimum(at(level, -2), at(level, -3))).clip(0)
+    for step in _OCTAVES_AND_TWELFTHS + _OTHER_RELATIVES:
+        levels[f"key{step:+}_attack"] = at(brief_attack, 0, step)
+    for step in _OCTAVES_AND_TWELFTHS:
+        for later in (-3, 2, 8):
+            levels[f"key{step:+}_level{later:+}"] = at(level, later, step)
+    # A string that still rings ripples with every other note, whereas repeats are alike.
+    for span in (9, 29):
+        strongest = maximum_filter1d(attack, span)
+        levels[f"attack_in_{span}_before"] = at(strongest, -SPREAD_FRAMES - span // 2)
+        levels[f"attack_in_{span}_after"] = at(strongest, SPREAD_FRAMES + span // 2)
+    for seconds in (4, 20):
+        levels[f"attack_in_{seconds}_s"] = at(maximum_filter1d(attack, seconds * SECOND))
+    # A hammer's knock rises on many keys at once.
+    all_attacks = attack.sum(axis=0)
+    for later in range(-2, 3):
+        levels[f"all_attacks{later:+}"] = all_attacks[frames + _MARGIN + later]
+    levels["attack_below"] = at(np.maximum.accumulate(brief_attack), 0, -1)
+    levels["attack_above"] = at(np.maximum.accumulate(brief_attack[::-1])[::-1].copy(), 0, 1)
+    local = reference[frames]
+    cues = {name: np.log(values / local + _FAINT) for name, values in levels.items()}
+    cues["loudness"] = np.log(local)
+    return Peaks(rows, frames, onsets.clip(0), cues | key_cues(rows))
+
+
+def key_cues(rows: np.ndarray) -> Cues:
+    place = (2 * rows / (len(KEYS) - 1) - 1).astype(np.float32)
+    return {"key": place, "key_squared": place**2}

@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import soundfile
 
 from sparsenmf.data.audio import read_audio
@@ -25,12 +26,15 @@ def alter(
 ) -> None:
     """The matrix and truth of altered recordings, as `sparsenmf transcribe` would hear them."""
     played, spectrograms = [], []
-    with TemporaryDirectory() as folder:
-        altered = Path(folder, "altered.wav")
-        for path, notes in zip(audio, map(read_notes, labels), strict=True):
-            take = VERSIONS[version](Take(*read_audio(path, seconds), notes))
-            soundfile.write(altered, take.audio.T, take.rate, "FLOAT")
-            spectrograms.append(listen(altered).spectrogram)
-            played.append(take.notes)
+    for path, notes in zip(audio, map(read_notes, labels), strict=True):
+        take = VERSIONS[version](Take(*read_audio(path, seconds), notes))
+        spectrograms.append(heard(take))
+        played.append(take.notes)
     save_matrix(matrix, spectrograms, pieces)
     save_truth(truth, played, matrix)
+
+
+def heard(take: Take) -> np.ndarray:
+    with TemporaryDirectory() as folder:
+        soundfile.write(path := Path(folder, "take.wav"), take.audio.T, take.rate, "FLOAT")
+        return listen(path).spectrogram

@@ -16,8 +16,6 @@ _DETECTORS = {
     "threshold": PAPER_RULE,
     "tracker": tracked(Tracker()),
     "fixed_tracker": tracked(Tracker(), [CONFIDENCE]),
-    "no_damper": tracked(Tracker(damping_db=1e3)),
-    "no_pedal": tracked(Tracker(pedal=False)),
     "no_attack": tracked(Tracker()),
 }
 

@@ -9,8 +9,6 @@ VERSIONS = ("original", "resampled", "reverberated", "detuned", "synthesised")
 # The ablations, by the names under which detection.py and learning.py have them.
 _DETECTORS = {
     "threshold": "the paper's threshold for the tracker",
-    "no_damper": "no damper rule",
-    "no_pedal": "no pedal rule",
     "no_attack": "attacks from the level alone",
 }
 _LEARNERS = {

@@ -18,7 +18,7 @@ from sparsenmf.piano.truth import piano_roll
 # The columns of each measure's hits, false alarms and misses.
 COUNTS = {
     measure: [f"{measure}_{count}" for count in ("tp", "fp", "fn")]
-    for measure in ("frame", "note", "aligned_note")
+    for measure in ("frame", "note", "aligned_note", "note_end")
 }
 
 
@@ -63,13 +63,19 @@ def _frame_counts(piece: Piece, found: Notes) -> np.ndarray:
 
 
 def count(piece: Piece, found: Notes) -> dict[str, int]:
-    """The aligned notes are scored with the labels moved by the median lag of the found ones."""
-    played = piece.played
+    """The aligned notes are scored with the labels moved by the median lag of the found ones.
+
+    A note that outlasts the excerpt ends with it.
+    """
+    played, seconds = piece.played, piece.saliences.level.shape[1] * FRAME_SECONDS
     moved = (played.onsets + onset_lag(played, found)).clip(0)
     counts: dict[str, Iterable[int]] = {
         "frame": _frame_counts(piece, found),
         "note": note_counts(played, found),
         "aligned_note": note_counts(replace(played, onsets=moved), found),
+        "note_end": note_counts(
+            replace(played, offsets=played.offsets.clip(max=seconds)), found, offsets=True
+        ),
     }
     return {name: n for key in COUNTS for name, n in zip(COUNTS[key], counts[key], strict=True)}
 

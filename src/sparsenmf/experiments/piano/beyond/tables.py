@@ -46,7 +46,8 @@ tuning is estimated from the audio. The original rows are the comparison's first
 
 Scores are on the test pieces. On altered audio self_trained keeps every setting of `sparsenmf \
 transcribe`, while hit ({atoms} atoms, the paper's threshold) has its threshold chosen again on \
-that version's development pieces.
+that version's development pieces. The tracker was fitted to development pieces in other rooms and \
+on the demo's piano too, so neither kind of sound is new to it.
 """
 
 

@@ -29,11 +29,11 @@ def resampled(take: Take) -> Take:
     return Take(signal.resample_poly(take.audio, LOW_RATE, take.rate, axis=1), LOW_RATE, take.notes)
 
 
-def reverberated(take: Take) -> Take:
-    """Add a tail of noise that falls by 60 dB, with as much energy as the direct sound."""
-    length = round(REVERBERATION_SECONDS * take.rate)
+def reverberated(take: Take, seconds: float = REVERBERATION_SECONDS, gain: float = 1) -> Take:
+    """Add a tail of noise that falls by 60 dB. At a gain of 1 it has the direct sound's energy."""
+    length = round(seconds * take.rate)
     response = np.random.default_rng(0).normal(size=length) * np.logspace(0, -3, length)
-    response /= np.linalg.norm(response)
+    response /= np.linalg.norm(response) / gain
     response[0] = 1
     audio = signal.oaconvolve(take.audio, response[None], axes=1)
     return take._replace(audio=audio[:, : take.audio.shape[1]])
@@ -41,7 +41,10 @@ def reverberated(take: Take) -> Take:
 
 def detuned(take: Take) -> Take:
     """The same samples played slower, so flat and a little longer."""
-    rate = round(take.rate * 2 ** (DETUNING_CENTS / 1200))
+    return at_rate(take, round(take.rate * 2 ** (DETUNING_CENTS / 1200)))
+
+
+def at_rate(take: Take, rate: int) -> Take:
     notes, stretch = take.notes, take.rate / rate
     slower = replace(notes, onsets=notes.onsets * stretch, offsets=notes.offsets * stretch)
     return Take(take.audio, rate, slower)

@@ -9,6 +9,7 @@ from sparsenmf.experiments.piano.cells import Rows
 from sparsenmf.experiments.piano.paper_plan import PaperPlan
 from sparsenmf.experiments.piano.recordings import MAPS_CORPORA, PAPERS_CORPUS, compact_corpus
 from sparsenmf.pipeline.setups import Setup
+from sparsenmf.pipeline.stamps import DataPath
 
 
 class Corpus(NamedTuple):
@@ -63,8 +64,11 @@ class Corpora(dict[str, Corpus]):
             )
         return [name for name in names if name in chosen]
 
-    def all_development(self) -> list[str]:
-        return sorted({name for tree in self.teachers() for name in self.development(tree)})
+    def development_files(self, tree: str, kind: str) -> list[DataPath]:
+        """The `audio` or `labels` of those pieces."""
+        chosen = self.development(tree)
+        files = zip(self._piano.names(tree), self._piano.files(tree, kind), strict=True)
+        return [file for name, file in files if name in chosen]
 
     def cells(self) -> Rows:
         """Only the run's own corpus has isolated notes for a supervised dictionary."""

@@ -19,14 +19,15 @@ peak of 1. Only the test pieces are scored. A piece that recurs in several corpo
 in all or in none. Offsets include the sustain pedal.
 
 self_trained has the defaults of `sparsenmf transcribe`, whose settings come from the development \
-pieces of four MAPS corpora. With the corpus held out, the strikes' weights and the confidence are \
+pieces of four MAPS corpora. With the corpus held out, the tracker's networks are \
 fitted again on the other corpora, and the remaining settings stay. ENSTDkCl and ENSTDkAm are one \
 piano. hit has {atoms} atoms, and its threshold or confidence is chosen on each corpus's own \
 development pieces. Its tracker keeps the weights that were fitted for self_trained.
 
 F is pooled over a corpus's pieces, and each 95% interval is a jackknife over them. The mean is \
 over the corpora. A note is right if it has the pitch and starts within 50 ms. For the aligned \
-note F, each piece's labels are first moved by the median lag of that method's notes.
+note F, each piece's labels are first moved by the median lag of that method's notes. For \
+note_end, a note must also end within 50 ms, or within 20% of its true length.
 """
 
 
