@@ -7,9 +7,9 @@ import scipy.io
 from support.contest import planned
 
 from sparsenmf import InputError
-from sparsenmf.experiments.compare.external import read_trace
 from sparsenmf.experiments.compare.labels import read_labels
 from sparsenmf.experiments.compare.sources import read
+from sparsenmf.pipeline.exchange import read_trace
 
 NAMES, CLASSES = list("pqrstu"), ["B cell", "T cell", "B cell", "NK", "T cell", "NK"]
 PLAIN = "\n".join(CLASSES) + "\n"
@@ -109,6 +109,10 @@ def test_a_bad_trace_is_named(tmp_path, text):
         ({"tune": {"kl": {"iterations": [1]}}}, "Add it to compare.solvers"),
         ({"candidates": ["hal"]}, "Did you mean 'hals'"),
         ({"metrics": ["acuracy"]}, "Did you mean 'accuracy'"),
+        ({"cost": "angle"}, "set rank_by"),
+        ({"rank_by": "angel"}, "Did you mean 'angle'"),
+        ({"rank_by": "support"}, "needs true activations, and no data set"),
+        ({"start": "svd"}, "nndsvda"),
         ({"budget": {"seconds": 1, "iterations": 1}}, "Keep one"),
         ({"cost": "itakura_saito"}, "zeros rule out"),
     ],
