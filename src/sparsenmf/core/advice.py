@@ -20,6 +20,7 @@ from sparsenmf.solvers import Solver
 _SPARSENESS = {"dictionary_sparseness": ((1, 2, 3), 2), "activation_sparseness": ((1, 3), 3)}
 _JUDGED_CELLS, _JUDGED_SAMPLES, _JUDGED_SPARSE_SAMPLES = 2**17, 64, 2**11
 _MARGIN = 0.01  # of the data's norm
+_LONG_TAIL = 4  # counts peak at over this many times their mean, as pixels and ratings do not
 _EMPTY = 1e-9  # of the largest atom's part in the model
 
 
@@ -78,6 +79,27 @@ def warn_of_zeros(problem: Problem, method: Solver, options: Mapping[str, Any]) 
         )
 
 
+def warn_of_raw_counts(problem: Problem, method: Solver, options: Mapping[str, Any]) -> None:
+    """Evenly spaced cells are examined, so that the check costs next to nothing."""
+    if method.cost_under(options) != "euclidean" or problem.weights:
+        return
+    data = problem.data
+    if is_sparse(data):
+        cells = data.data[:: data.nnz // _JUDGED_CELLS + 1]
+    else:
+        cells = data[:, :: data.size // _JUDGED_CELLS + 1]
+    if (cells * problem.unit != np.rint(cells * problem.unit)).any() or not cells.any():
+        return
+    # Every float32 from 2^24 on is a whole number.
+    peak, mean = float(cells.max()), cells.sum(dtype=np.float64) / np.count_nonzero(cells)
+    if _LONG_TAIL * mean < peak < 2**24 / problem.unit:
+        warn(
+            "The data looks like raw counts, whose largest features rule a least-squares fit. "
+            "Consider preprocess='tfidf' for text, preprocess='cells' for single cells, or the KL "
+            "cost, beta=1 (--preprocess and --beta on the command line).",
+        )
+
+
 def warn_if_poor(problem: Problem, fit: Factorization, method: Solver) -> None:
     """The fit is judged on evenly spaced samples, so that the check costs next to nothing."""
     features, samples = problem.data.shape
@@ -91,7 +113,12 @@ def warn_if_poor(problem: Problem, fit: Factorization, method: Solver) -> None:
         activations = activations[:, ::step]
     of_fit = problem.residual_share(fit.dictionary, activations)
     of_mean = math.sqrt(problem.scatter(1) / (problem.energy() or math.inf))
-    if of_fit > of_mean + _MARGIN and not _has_costly_zeros(problem, method, options):
+    if of_fit <= of_mean + _MARGIN or _has_costly_zeros(problem, method, options):
+        return
+    # A good fit under a divergence can have a large squared error, as on power spectra.
+    mean = problem.mean_sample()[:, None], np.full((1, activations.shape[1]), problem.unit)
+    cost = method.cost_under(options)
+    if problem.cost(cost, fit.dictionary, activations) > problem.cost(cost, *mean):
         warn(
             f"{method.name} fits worse than the mean sample does: its residual is about "
             f"{of_fit:.0%} of the data's norm, against {of_mean:.0%}. {_fix(method, options)}",

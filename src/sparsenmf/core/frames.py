@@ -1,4 +1,4 @@
-"""Take pandas tables by their labels and their storage, without importing pandas."""
+"""Take pandas tables and AnnData by their labels and their storage, without importing either."""
 
 from collections import Counter
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sparsenmf.core.checks import checked_array
+from sparsenmf.core.spelling import usual_spelling
 from sparsenmf.errors import InputError
 from sparsenmf.files import as_text
 
@@ -16,18 +17,41 @@ def _is_frame(matrix: Any) -> bool:
     return hasattr(matrix, "columns") and hasattr(matrix, "index")
 
 
+def is_annotated(data: Any) -> bool:
+    return hasattr(type(data), "obs_names") and hasattr(type(data), "var_names")
+
+
+def matrix_of(annotated: Any) -> Any:
+    """An AnnData's samples, as rows."""
+    if (matrix := annotated.X) is None:
+        raise InputError("This AnnData has no X. Set it, as in adata.X = adata.layers['counts'].")
+    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+
+
+def header_of(annotated: Any) -> Any:
+    """A table with its features as columns and no rows. A repeated name gets -1, -2 and so on."""
+    repeats = annotated.var.groupby(level=0).cumcount().items()
+    names = [f"{name}-{count}" if count else name for name, count in repeats]
+    return type(annotated.var)(columns=names)
+
+
 def _names(axis: Any) -> Names:
-    return None if hasattr(axis, "step") else [str(name) for name in axis]  # a range names nothing
+    is_default = hasattr(axis, "step") and (axis.start, axis.step) == (0, 1)  # it names nothing
+    return None if is_default else [str(name) for name in axis]
 
 
 def names_of(matrix: Any) -> tuple[Names, Names]:
     """The names of the rows and of the columns, where there are any."""
+    if is_annotated(matrix):
+        return _names(matrix.obs_names), _names(matrix.var_names)
     return (_names(matrix.index), _names(matrix.columns)) if _is_frame(matrix) else (None, None)
 
 
 def positions(wanted: list[str], given: list[str], fault: str) -> np.ndarray:
     """Where each wanted name stands. One that our own tables wrote may have an apostrophe."""
-    keys, known = ([as_text(name) for name in names] for names in (wanted, given))
+    keys, known = ([str(as_text(name)) for name in names] for names in (wanted, given))
+    if not set(keys) <= set(known):
+        keys, known = ([usual_spelling(name) for name in names] for names in (keys, known))
     for names in (keys, known):
         if len(set(names)) < len(names):
             raise InputError(

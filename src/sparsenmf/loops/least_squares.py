@@ -5,6 +5,7 @@ data or of its transpose.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,15 +26,28 @@ _STALL = 0.05
 TRUSTED_COST = 2e-3
 _WALL = np.float32(1e30)  # a slope that no entry climbs
 
-Hidden = Sequence[tuple[slice, slice]]  # rectangles of cells that do not count: (rows, columns)
+
+class Hidden(NamedTuple):
+    """Rectangles (rows, columns) that hold zeros, and cover each row and column exactly once."""
+
+    places: Sequence[tuple[slice, slice]] = ()
+    weight: float = 0.0  # what those zeros count for
+
+    def turned(self) -> "Hidden":
+        return self._replace(places=[(columns, rows) for rows, columns in self.places])
+
+
+_NOTHING = Hidden()
 
 
 class _Factor:
     """A factor as last solved for (``plain``) and as extrapolated from there (``ahead``)."""
 
-    def __init__(self, backend: Backend, start: Array, hidden: Hidden, keeps_zeros: bool) -> None:
+    def __init__(
+        self, backend: Backend, start: Array, hidden: Hidden, keeps_zeros: bool, held: int = 0
+    ) -> None:
         self.plain, self.ahead = start.copy(), start.copy()
-        self._backend, self._hidden = backend, hidden
+        self._backend, self._hidden, self._held = backend, hidden, held
         self._walls = _WALL * (start == 0) if keeps_zeros else None
         self._identity = backend.placed(np.eye(len(start), dtype=np.float32))
         self._advance = backend.pick(_advance, _advance_arrays)
@@ -44,12 +58,13 @@ class _Factor:
 
     def _groups(self, other: Array) -> list[tuple[slice, Array]]:
         """Each group of columns, with the Gram matrix of the rows that count in it."""
-        if not self._hidden:
+        places, weight = self._hidden
+        if not places:
             return [(slice(0, self.plain.shape[1]), other @ other.T)]
-        parts = np.stack([other[:, rows] @ other[:, rows].T for rows, _ in self._hidden])
-        others = self._backend.placed(1 - np.eye(len(parts), dtype=parts.dtype))
+        parts = np.stack([other[:, rows] @ other[:, rows].T for rows, _ in places])
+        others = self._backend.placed(1 - (1 - weight) * np.eye(len(parts), dtype=parts.dtype))
         grams = np.tensordot(others, parts, 1)
-        return [(columns, gram) for (_, columns), gram in zip(self._hidden, grams, strict=True)]
+        return [(columns, gram) for (_, columns), gram in zip(places, grams, strict=True)]
 
     def step(self, other: Array, bound: Bound | None, momentum: float, sweeps: int) -> float:
         """Returns what ``Backend.sweep`` does."""
@@ -63,7 +78,7 @@ class _Factor:
         def advance(first: int, x: Array) -> None:
             self._advance(x, self.plain, self.ahead, first, np.float32(momentum))
 
-        system = System(other, self._groups(other), slopes, ridge)
+        system = System(other, self._groups(other), slopes, ridge, self._held)
         return self._backend.sweep(system, self.ahead, sweeps, advance)
 
     def precise_cost(self, other: Array) -> float:
@@ -80,15 +95,12 @@ def descend(
     activations: Array,
     iterations: int,
     sweeps: int = SWEEPS,
-    hidden: Hidden = (),
+    hidden: Hidden = _NOTHING,
 ) -> Iterator[float]:
-    """Improve both factors (rank x length) in place. The cost never rises.
-
-    ``hidden`` rectangles must hold zeros, and cover each row and each column exactly once.
-    """
+    """Improve both factors (rank x length) in place. The cost never rises."""
     x = _Factor(backend, activations, hidden, objective.keeps_zeros)
-    a = _Factor(backend.turned, atoms, [pair[::-1] for pair in hidden], objective.keeps_zeros)
-    penalising = Penalising(objective.penalties, atoms, activations)
+    a = _Factor(backend.turned, atoms, hidden.turned(), objective.keeps_zeros, objective.held)
+    penalising = Penalising(objective, atoms, activations)
     energy = 0.0 if backend.weights else backend.energy
 
     def rescale(atoms: Array) -> None:
