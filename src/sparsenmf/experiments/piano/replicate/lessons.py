@@ -91,7 +91,8 @@ def prepare(
 ) -> None:
     """The file serves as both salience and truth. Each alteration learns atoms of its own."""
     pieces = (_excerpts(*files, version) for files in zip(audio, labels, strict=True))
-    saliences, rows, names = [], [], []
+    saliences, rows = [], []
+    names: list[str] = []
     for alter, group in zip(ALTERATIONS, zip(*pieces, strict=True), strict=True):
         bins = min(len(spectrogram) for spectrogram, _ in group)
         saliences += learn_saliences([each[:bins] for each, _ in group], Learner(), seed)
