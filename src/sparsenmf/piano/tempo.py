@@ -1,7 +1,6 @@
 """Find one steady beat for a list of notes.
 
-librosa's beat tracker takes longer to load than a short piece takes to transcribe, and its tempo
-comes in steps too coarse to keep bars in place.
+librosa's tempo has a whole number of frames to a beat. It can be 2% out, and bars would drift.
 """
 
 from dataclasses import replace
