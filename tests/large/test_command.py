@@ -1,5 +1,8 @@
 """The command streams what would not fit, and goes on after a kill."""
 
+import os
+import signal
+
 import h5py
 import numpy as np
 import pandas as pd
@@ -11,7 +14,6 @@ from sparsenmf import Factorization, factorize
 from sparsenmf.cli import factor_files, streaming
 from sparsenmf.cli.main import main
 from sparsenmf.core import streamed_problem
-from sparsenmf.core.checkpoint import Checkpoint
 from sparsenmf.data import matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore:The data looks like raw counts")
@@ -86,29 +88,61 @@ def test_the_page_with_a_chosen_rank_restarts_and_preprocessing(tmp_path, monkey
     assert pd.read_table("out/clusters.tsv")["sample"].tolist() == CELLS
 
 
-@pytest.mark.parametrize("flags", ["", "--beta 1 --activation-l1 0.1"])
-def test_it_goes_on_from_its_last_whole_pass(flags, tmp_path, capsys, monkeypatch):
+@pytest.mark.parametrize("flags", ["--restarts 2", "--beta 1 --activation-l1 0.1"])
+def test_it_goes_on_from_its_last_whole_pass(flags, tmp_path, capsys):
     np.save("x.npy", X.T)
     assert run(f"x.npy {flags}", "unbroken") == 0
-    keep = Checkpoint.keep
-
-    def keep_until_killed(self, learner, codes, costs):
-        if len(costs) == 3:
-            raise KeyboardInterrupt
-        keep(self, learner, codes, costs)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Checkpoint, "keep", keep_until_killed)
-        assert run(f"x.npy {flags}") == run(f"x.npy {flags}", "other") == 130
+    run_until_killed(f"x.npy {flags}")
     capsys.readouterr()
     assert run(f"x.npy {flags}") == 0
     shown = capsys.readouterr().err
     assert "Resuming after pass 2" in shown and "Pass 2:" not in shown
     resumed, unbroken = (Factorization.load(f"{out}/factors.npz") for out in ("out", "unbroken"))
-    for part in ("dictionary", "activations", "costs"):
+    for part in ("dictionary", "activations", "costs", "stability"):
         np.testing.assert_array_equal(getattr(resumed, part), getattr(unbroken, part))
-    np.save("x.npy", X[::-1].T)
-    assert run(f"x.npy {flags}", "other") == 0 and "Resuming" not in capsys.readouterr().err
+    assert not (tmp_path / "out/.resume").exists()
+
+
+def run_until_killed(words):
+    """A real SIGKILL, in the middle of writing the third pass's checkpoint."""
+    if not (child := os.fork()):
+        savez = np.savez
+
+        def half_save(file, **arrays):
+            savez(file, **arrays)
+            if "atoms" in arrays and len(arrays["costs"]) == 3:
+                file.truncate(100)
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        try:
+            np.savez = half_save
+            run(words)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("words", ["x.npy", "x.h5ad"])
+def test_a_file_that_changed_after_a_kill_starts_afresh(words, tmp_path, capsys):
+    """Each sample keeps its size, and sparse ones their list of values."""
+    values = np.float32(X > 0)
+    WRITERS[words](values, tmp_path)
+    run_until_killed(words)
+    least = np.where(values.any(axis=1), values.sum(axis=1), np.inf).argmin()  # hardly ever drawn
+    values[least] = np.roll(values[least], 1)
+    WRITERS[words](values, tmp_path)
+    assert run(words) == 0 and "Resuming" not in capsys.readouterr().err
+
+
+def test_a_kill_spares_earlier_results_and_a_damaged_checkpoint_is_ignored(tmp_path):
+    np.save("x.npy", X.T)
+    assert run("x.npy") == 0
+    earlier = (tmp_path / "out/factors.npz").read_bytes()
+    run_until_killed("x.npy --force")
+    assert run("x.npy") == 1 and (tmp_path / "out/factors.npz").read_bytes() == earlier
+    for path in (tmp_path / "out/.resume").iterdir():
+        path.write_bytes(b"")
+    assert run("x.npy --force") == 0 and not (tmp_path / "out/.resume").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,19 @@
 """Keep a streamed fit's state after each pass, so that the same fit can go on after a kill."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sparsenmf.backends.matrices import is_sparse
 from sparsenmf.backends.streamed.backend import Codes
 from sparsenmf.core.plan import Plan
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
 from sparsenmf.core.sampling import Sample
+from sparsenmf.errors import InputError
 from sparsenmf.files import load_arrays, save_arrays
 from sparsenmf.loops.block_steps import Sums
 from sparsenmf.loops.incremental import Learner
@@ -50,18 +51,25 @@ class Checkpoint:
             return
         settings = request.start, request.seed, request.restarts, request.search, plan.stop[1:]
         options = {name: value for name, value in plan.options.items() if name != "iterations"}
-        facts = _LAYOUT, plan.solver.name, options, settings, rank, edges, sample.mean
-        digest, data = hashlib.sha256(repr(facts).encode()), sample.problem.data
-        for array in (data.data if is_sparse(data) else data, sample.numbers, fixed):
+        data = sample.problem.data.shape, edges, sample.problem.unit, sample.mean, sample.checksum
+        facts = _LAYOUT, plan.solver.name, options, settings, rank, data
+        digest = hashlib.sha256(repr(facts).encode())
+        for array in (sample.numbers, fixed):
             digest.update(b"" if array is None else array.ravel("K").data)
         self._name = digest.hexdigest()[:16]
 
     def _path(self, part: str) -> Path | None:
         return self._folder and self._folder / f"{self._name}-{part}.npz"
 
+    def _kept(self, part: str, load: Callable[[Path], Any]) -> Any:
+        """None if the file is absent, or damaged, as a loss of power may leave it."""
+        with suppress(InputError):
+            return (path := self._path(part)) and load(path)
+        return None
+
     def start(self) -> Factorization | None:
         """The fit to the sample."""
-        return Factorization.load(path) if (path := self._path("start")) and path.exists() else None
+        return self._kept("start", Factorization.load)
 
     def keep_start(self, start: Factorization) -> None:
         if path := self._path("start"):
@@ -79,9 +87,8 @@ class Checkpoint:
 
     def restore(self, learner: Learner, codes: Codes, costs: list[float]) -> bool:
         """Change the arguments to what was kept. Returns whether that had the activations."""
-        if not ((path := self._path("pass")) and path.exists()):
+        if not (kept := self._kept("pass", load_arrays)):
             return False
-        kept: dict[str, Any] = load_arrays(path, "atoms", "costs")
         if len(kept["cost"]) != len(learner.sums):  # with a scheduler and without, groups differ
             learner.atoms = kept["atoms"]
             learner.sums = [learner.steps.resting_at(learner.atoms, each) for each in learner.sums]

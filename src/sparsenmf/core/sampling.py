@@ -5,6 +5,7 @@ small. The sample's cost is then a fair estimate of the whole's. One pass is eno
 sampling of Duffield, Lund and Thorup (2007).
 """
 
+import zlib
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ class Sample(NamedTuple):
     numbers: np.ndarray  # of its samples
     share: float  # its cost is about this share of the whole's
     mean: float  # of all cells, in that unit
+    checksum: int  # of all cells and their places, if it was asked for
 
 
 class _Drawn(NamedTuple):
@@ -47,14 +49,19 @@ class _Found:
     drawn: list[_Drawn]
     peak: float = 0.0
     total: float = 0.0
+    checksum: int = 0
 
     def __add__(self, other: "_Found") -> "_Found":
         peak, total = max(self.peak, other.peak), self.total + other.total
-        return _Found(self.drawn + other.drawn, peak, total)
+        return _Found(self.drawn + other.drawn, peak, total, self.checksum + other.checksum)
 
 
 def drawn_sample(
-    problem: StreamedProblem, seed: int | None, rank: int | None = None, degree: float = 0.0
+    problem: StreamedProblem,
+    seed: int | None,
+    rank: int | None = None,
+    degree: float = 0.0,
+    needs_checksum: bool = False,
 ) -> Sample:
     """``degree`` is the cost's; below 1 all samples have the same chance, and none is scaled.
 
@@ -66,7 +73,7 @@ def drawn_sample(
     found, threshold, least = _Found([]), 0.0, _LEAST_AN_ATOM * (rank or 1)
     with data.passing("checking"):
         for wave in data.stream.waves():
-            work = partial(_survey, data.reading, entropy, degree, threshold)
+            work = partial(_survey, data.reading, entropy, degree, threshold, needs_checksum)
             found += data.stream.visit(work, wave)
             threshold = max(threshold, _threshold(found.drawn, least, data.sample_cells, *enough))
             cells = [each.cells for each in found.drawn]
@@ -81,7 +88,8 @@ def drawn_sample(
     scales = (share * np.maximum(threshold / sizes, 1)) ** (1 / degree) if degree else 1.0
     values = _joined(found.drawn, np.broadcast_to(scales / unit, numbers.shape))
     held = replace(in_unit(values, 1.0), unit=unit)
-    return Sample(problem.named(held), numbers, share, found.total / unit / features / samples)
+    mean = found.total / unit / features / samples
+    return Sample(problem.named(held), numbers, share, mean, found.checksum)
 
 
 def _survey(
@@ -89,6 +97,7 @@ def _survey(
     entropy: Any,
     degree: float,
     threshold: float,
+    needs_checksum: bool,
     stored: Matrix,
     first: int,
     _: None,
@@ -108,7 +117,15 @@ def _survey(
     chances = 1 - np.random.Generator(np.random.PCG64([entropy, 3]).advance(first)).random(count)
     cells = np.diff(block.indptr) + 1 if is_sparse(block) else np.full(count, len(block))
     drawn = _Drawn(values, first + np.arange(count), sizes, sizes / chances, cells)
-    return _Found([drawn.above(threshold)], peak, float(sums.sum())), None
+    checksum = _checksum(block, first) if needs_checksum else 0
+    return _Found([drawn.above(threshold)], peak, float(sums.sum()), checksum), None
+
+
+def _checksum(block: Matrix, first: int) -> int:
+    found = first
+    for array in (block.data, block.indices, block.indptr) if is_sparse(block) else (block,):
+        found = zlib.crc32(array.ravel("K"), found)
+    return found**2  # CRC is linear, so a plain sum could miss two blocks that change places
 
 
 def _threshold(drawn: list[_Drawn], least: int, most_cells: int, samples: int, cells: int) -> float:

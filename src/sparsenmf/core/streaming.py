@@ -43,7 +43,7 @@ def learnt(
     # A penalty does not grow with a sample's scale as its cost does.
     degree = 0.0 if any(penalised_factors(plan.options)) else cost.degree
     given = None if request.has_named_start else _checked_start(problem, rank, *request.start)
-    sample = drawn_sample(problem, request.seed, rank, degree)
+    sample = drawn_sample(problem, request.seed, rank, degree, bool(request.checkpoints))
     held = sample.problem.for_solver(plan.solver, plan.options)  # it may choose another unit
     sample = sample._replace(problem=held, mean=sample.mean * sample.problem.unit / held.unit)
     checkpoint = Checkpoint(request, plan, rank, fixed, sample, problem.data.stream.edges)
