@@ -103,6 +103,18 @@ def test_it_goes_on_from_its_last_whole_pass(flags, tmp_path, capsys):
     assert not (tmp_path / "out/.resume").exists()
 
 
+@pytest.mark.parametrize(("words", "flags"), [("x.npy", ""), ("x.h5", "--beta 1")])
+def test_clipping_reaches_a_streamed_file(words, flags, tmp_path, capsys):
+    noisy = X - 1
+    WRITERS[words](noisy, tmp_path)
+    assert run(words) == 1 and "add --clip" in capsys.readouterr().err
+    assert run(f"{words} {flags} --clip") == 0
+    assert f"now 0: {np.sum(noisy < 0):,}, down to -1." in capsys.readouterr().err
+    whole = factorize(noisy.clip(0).T, RANK, **({"beta": 1} if flags else {}))
+    costs = Factorization.load("out/factors.npz").costs
+    assert costs[-1] == pytest.approx(whole.costs[-1], rel=0.005)
+
+
 def run_until_killed(words):
     """A real SIGKILL, in the middle of writing the third pass's checkpoint."""
     if not (child := os.fork()):

@@ -11,7 +11,7 @@ from sparsenmf.cli.companions import read_weights
 from sparsenmf.cli.streaming import file_to_stream
 from sparsenmf.core.problem import Problem, checked_problem
 from sparsenmf.core.streamed_problem import streamed_problem
-from sparsenmf.data.matrices import read_matrix
+from sparsenmf.data.matrices import read_matrix, with_clip_hint
 from sparsenmf.data.matrix import Matrix
 from sparsenmf.data.orientation import Samples, orient
 from sparsenmf.errors import InputError
@@ -34,6 +34,10 @@ def read(arguments: argparse.Namespace) -> tuple[Samples, Problem]:
     if large:
         on_dask = bool(arguments.scheduler)
         problem = streamed_problem(large.source, arguments.sample_mb, on_dask, large.kept)
+        if arguments.clip:
+            problem, count, least = problem.clipped()
+            if count:
+                warnings.warn(f"{path}: left out {_negatives(count, least)}.", stacklevel=1)
     else:
         samples = arguments.samples or matrix.samples
         weights = arguments.weights and read_weights(arguments, data, samples)
@@ -47,11 +51,7 @@ def _read_whole(arguments: argparse.Namespace, choices: dict[str, Any]) -> Matri
     try:
         matrix = read_matrix(arguments.file, **choices, gaps=gaps, signed=arguments.clip)
     except InputError as error:
-        # An .h5ad file's negative values are scaled ones, and its message names the counts.
-        if " is negative. " in str(error) and "--variable" not in str(error):
-            hint = "If such values are only noise around zero, add --clip."
-            raise InputError(f"{error} {hint}") from error
-        raise
+        raise with_clip_hint(error) from error.__cause__
     return _clipped(matrix) if arguments.clip else matrix
 
 
@@ -60,6 +60,10 @@ def _clipped(matrix: Matrix) -> Matrix:
     cells = values.data if issparse(values) else values
     if not (below := cells < 0).any():
         return matrix
-    note = f"the negative values, which are now 0: {below.sum():,}, down to {cells[below].min():g}"
+    note = _negatives(below.sum(), cells[below].min())
     cells[below] = 0
     return replace(matrix, values=values, left_out=(*matrix.left_out, note))
+
+
+def _negatives(count: int, least: float) -> str:
+    return f"the negative values, which are now 0: {count:,}, down to {least:g}"

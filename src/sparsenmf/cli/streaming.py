@@ -24,7 +24,6 @@ def file_to_stream(arguments: argparse.Namespace, choices: dict[str, Any]) -> La
     """None if the file is to be read whole."""
     found = open_large(arguments.file, arguments.samples, **choices)
     reason = obstacle(arguments.weights, arguments.missing, arguments.device)
-    reason = "--clip" if arguments.clip else reason
     if arguments.scheduler and (reason or not found):
         cause = f"{reason} runs in this process alone" if reason else f"{arguments.file} is not one"
         raise InputError(

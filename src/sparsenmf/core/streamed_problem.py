@@ -48,12 +48,19 @@ class Reading:
 
     rows: np.ndarray | None = None  # the features to keep
     recipe: Preprocessing | None = None
+    clips: bool = False  # negative cells are read as 0
+
+    def kept(self, stored: Matrix) -> Matrix:
+        block: Matrix = compressed(stored, "data") if is_sparse(stored) else np.asarray(stored)
+        return block if self.rows is None else block[self.rows]
 
     def values(self, stored: Matrix, first: int, checks: bool = True) -> Matrix:
         """Samples from number ``first`` on, in the user's units."""
-        block: Matrix = compressed(stored, "data") if is_sparse(stored) else np.asarray(stored)
-        block = block if self.rows is None else block[self.rows]
+        block = self.kept(stored)
         cells = block.data if is_sparse(block) else block
+        if self.clips:
+            cells = np.where((cells < 0) & (cells > -np.inf), 0, cells)
+            block = holding(cells, block) if is_sparse(block) else cells
         if checks and not (cells.min(initial=0) >= 0 and np.isfinite(cells.max(initial=0))):
             bad = ~((cells >= 0) & np.isfinite(cells))
             if is_sparse(block):
@@ -159,6 +166,12 @@ class StreamedProblem(Problem):
         data = replace(self.data, reading=reading)
         return replace(self, data=data, preprocessing=reading.recipe)
 
+    def clipped(self) -> tuple["StreamedProblem", int, float]:
+        """With the number of negative cells and the least of them, which takes a pass."""
+        found = self.data.total("clipping", partial(_negatives, self.data.reading))
+        counts, least = zip(*found, strict=True)
+        return self._reading(clips=any(counts)), sum(counts), min(least)
+
     def preprocessed(self, recipe: str | Preprocessing) -> "StreamedProblem":
         if recipe == "log":  # it learns nothing from the values
             recipe = learn("log", statistics(self.excerpt.data))
@@ -180,6 +193,13 @@ class StreamedProblem(Problem):
 
     def total_weight(self) -> float:
         return float(self.known_cells())
+
+
+def _negatives(reading: Reading, stored: Matrix, *_: Any) -> tuple[list[tuple[int, float]], None]:
+    block = reading.kept(stored)
+    cells = block.data if is_sparse(block) else block
+    below = cells[cells < 0]
+    return [(below.size, float(below.min(initial=0)))], None
 
 
 def _statistics(reading: Reading, stored: Matrix, first: int, _: None) -> tuple[np.ndarray, None]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sparsenmf.backends.streamed.sources import Compressed, Mapped, Sliced, Source
 from sparsenmf.data import hdf5
-from sparsenmf.data.matrices import HDF5_SUFFIXES, bad_cell, located, reading
+from sparsenmf.data.matrices import HDF5_SUFFIXES, bad_cell, located, reading, with_clip_hint
 from sparsenmf.data.matrix import Matrix
 from sparsenmf.errors import InputError
 
@@ -46,7 +46,8 @@ class InFile(Source):
             return source.read(samples)
 
     def bad_cell(self, feature: int, sample: int, value: float) -> InputError:
-        return bad_cell(self._path, (sample, feature) if self.by_rows else (feature, sample), value)
+        index = (sample, feature) if self.by_rows else (feature, sample)
+        return with_clip_hint(bad_cell(self._path, index, value))
 
 
 class LargeFile(NamedTuple):

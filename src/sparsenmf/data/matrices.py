@@ -194,3 +194,10 @@ def bad_cell(
         f"{path}, {place} (counting from 1): {value:g} is {fault}. NMF needs numbers of "
         f"zero or more; replace or remove such cells{in_all}.{other}"
     )
+
+
+def with_clip_hint(error: InputError) -> InputError:
+    """An .h5ad file's negative values are scaled ones, and its message names the counts."""
+    if " is negative. " not in str(error) or "--variable" in str(error):
+        return error
+    return InputError(f"{error} If such values are only noise around zero, add --clip.")
