@@ -6,7 +6,7 @@ and the order of the sums follow from the chunks alone, so the workers change no
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial, reduce
 from itertools import pairwise
 from operator import add, getitem
@@ -16,6 +16,7 @@ import dask
 import dask.array
 import numpy as np
 import scipy.sparse
+from dask.core import get_dependencies
 
 from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.matrices import Matrix, is_sparse
@@ -43,6 +44,26 @@ class Chunked(Source):
         grid, sizes = self._array.to_delayed(), self._array.chunks[not self.by_rows]
         blocks = zip(grid if self.by_rows else grid.T, sizes, strict=True)
         return [list(chunks) for chunks, size in blocks if size]
+
+    @cached_property
+    def _futures(self) -> dict[int, Any]:
+        """For each block that has one, the persisted chunk from which it is made."""
+        held = {key: value for key, value in self._array.dask.items() if hasattr(value, "client")}
+        graph, found = dict(self.pieces[0][0].dask) if held else {}, {}
+        for block, chunks in enumerate(self.pieces if held else ()):
+            key = chunks[0].key
+            while key not in held and len(needs := get_dependencies(graph, key) - {key}) == 1:
+                key = needs.pop()
+            if key in held:
+                found[block] = held[key]
+        return found
+
+    def holders(self, blocks: Sequence[int]) -> dict[int, list[str]]:
+        """The workers that now hold each of these blocks, if it is persisted."""
+        futures = {block: self._futures[block] for block in blocks if block in self._futures}
+        wanted = list(futures.values())
+        places = wanted[0].client.who_has(wanted) if wanted else {}
+        return {block: list(places.get(each.key, ())) for block, each in futures.items()}
 
     def has_more_than(self, cells: float) -> bool:
         if not (self.is_sparse and super().has_more_than(cells)):
@@ -92,7 +113,8 @@ class DaskStream(Stream):
         return _waves(len(self.blocks))
 
     def zeros(self, rank: int) -> Codes:
-        return [dask.delayed(np.zeros)((rank, size), np.float32) for size in np.diff(self.edges)]
+        sizes = np.diff(self.edges)
+        return self._beside(self.blocks, lambda b: dask.delayed(np.zeros)((rank, sizes[b]), "f4"))
 
     def joined(self, codes: Codes, rank: int) -> Any:
         sized = zip(codes, np.diff(self.edges).tolist(), strict=True)
@@ -105,16 +127,15 @@ class DaskStream(Stream):
 
     def visit(self, work: Work, blocks: Sequence[int], codes: Codes = None) -> Any:
         shared = _shared(work)
-        pairs = [self._task(shared, block, codes and codes[block]) for block in blocks]
+        pairs = self._beside(blocks, lambda b: self._task(shared, b, codes and codes[b]))
         results = [dask.delayed(getitem)(pair, 0) for pair in pairs]
         while len(results) > 1:
             runs = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
             results = [dask.delayed(reduce)(add, run) for run in runs]
-        new = [
-            dask.delayed(_new_codes)(pair, codes[b])
-            for pair, b in zip(pairs, blocks, strict=True)
-            if codes
-        ]
+        pair_of = dict(zip(blocks, pairs, strict=True))
+        new = self._beside(
+            blocks if codes else (), lambda b: dask.delayed(_new_codes)(pair_of[b], codes[b])
+        )
         with warnings.catch_warnings():
             # Scattered atoms, which it advises, could not be made again after a worker's death.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -125,6 +146,21 @@ class DaskStream(Stream):
         if self.watch:
             self.watch(self.samples_in(blocks))
         return found
+
+    def _beside(self, blocks: Sequence[int], make: Callable[[int], Any]) -> list[Any]:
+        """A task for each block, on the worker that holds it, for as long as that worker lives.
+
+        Left alone, the scheduler also considers workers that hold only the atoms, and sends the
+        chunk to one with a shorter queue.
+        """
+        holders = self.source.holders(blocks) if isinstance(self.source, Chunked) else {}
+        tasks = []
+        for block in blocks:
+            workers = holders.get(block)
+            wish = {"workers": workers, "allow_other_workers": True} if workers else {}
+            with dask.annotate(**wish):
+                tasks.append(make(block))
+        return tasks
 
     def _task(self, work: Any, block: int, codes: Any) -> Any:
         first, end = self.edges[block : block + 2]
