@@ -67,6 +67,7 @@ def test_a_file_past_the_limits_is_streamed(words, tmp_path, capsys, monkeypatch
     WRITERS[words](X, tmp_path)
     assert run(words) == 0
     shown, fit = capsys.readouterr(), Factorization.load("out/factors.npz")
+    assert "no file" not in shown.err
     assert "Streaming" in shown.out and f"Pass {len(fit.costs)}: cost" in shown.err
     cost = np.sum((X.T - fit.dictionary @ fit.activations) ** 2) / 2
     assert cost == pytest.approx(factorize(X.T, RANK).costs[-1], rel=0.002)
@@ -113,6 +114,20 @@ def test_clipping_reaches_a_streamed_file(words, flags, tmp_path, capsys):
     whole = factorize(noisy.clip(0).T, RANK, **({"beta": 1} if flags else {}))
     costs = Factorization.load("out/factors.npz").costs
     assert costs[-1] == pytest.approx(whole.costs[-1], rel=0.005)
+
+
+@pytest.mark.filterwarnings("ignore:Writing zarr v2")
+@pytest.mark.parametrize(
+    ("words", "part", "status", "message"),
+    [
+        ("x.zarr --samples rows", "x.zarr/c", 0, "have no file, which are read as 0: 1."),
+        ("cells.zarr", "cells.zarr/X/indices", 1, "X/indices lacks chunks"),
+    ],
+)
+def test_a_zarr_store_that_lacks_a_chunk(words, part, status, message, tmp_path, capsys):
+    WRITERS[words](X, tmp_path)
+    max(path for path in (tmp_path / part).rglob("[0-9]*") if path.is_file()).unlink()
+    assert run(words) == status and message in capsys.readouterr().err
 
 
 def run_until_killed(words):

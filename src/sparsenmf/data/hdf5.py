@@ -3,6 +3,7 @@
 ``find_matrix`` reads the names and no cell, and sets no limit. ``read_hdf5`` then loads the cells.
 """
 
+import math
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,6 +74,35 @@ def read_hdf5(path: Path, choice: Choice) -> Matrix:
 
 def find_matrix(path: Path, root: Any, choice: Choice) -> Stored:
     """``root`` is the open file."""
+    stored = _find(path, root, choice)
+    if not path.is_dir():
+        return stored
+    values, folder = item_of(root, stored.key), path / stored.key
+    if stored.layout != "dense":
+        for name in ("indices", "indptr"):
+            if values["data"].shape[0] and _absent_chunks(folder / name, values[name]):
+                raise ValueError(f"{stored.key}/{name} lacks chunks")
+        values, folder = values["data"], folder / "data"
+    if not (absent := _absent_chunks(folder, values)):
+        return stored
+    note = (
+        f"the chunks that have no file, which are read as {values.fill_value or 0}: {absent:,}. "
+        "Zarr stores no chunk that holds only that, but a copy that was cut short looks the same"
+    )
+    features = stored.features._replace(left_out=(*stored.features.left_out, note))
+    return replace(stored, features=features)
+
+
+def _absent_chunks(folder: Path, array: Any) -> int:
+    """Zarr's own count takes time that grows with the square of the chunks."""
+    sides = getattr(array, "shards", None) or array.chunks
+    files = math.prod(
+        math.ceil(length / (side or 1)) for length, side in zip(array.shape, sides, strict=True)
+    )
+    return max(files - sum(each.is_file() for each in folder.rglob("[0-9c]*")), 0)
+
+
+def _find(path: Path, root: Any, choice: Choice) -> Stored:
     root = {"": root} if _is_array(root) else root
     if "obs" in root and "var" in root:
         return _find_anndata(path, root, choice)
