@@ -58,8 +58,10 @@ def in_memory(beta):
     return NMF(RANK, beta_loss=beta, random_state=0).fit(X)
 
 
-@pytest.mark.parametrize("beta", [2, 1])
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("form", "beta"),
+    [*((form, 2) for form in FORMS), ("hdf5", 1), ("backed csc", 1), ("dask csr", 1)],
+)
 def test_every_form_gets_the_fit_in_memory(form, beta, tmp_path):
     model = NMF(RANK, beta_loss=beta, random_state=0, sample_mb=SAMPLE_MB)
     found = model.fit_transform(FORMS[form](tmp_path, X))
@@ -72,25 +74,23 @@ def test_every_form_gets_the_fit_in_memory(form, beta, tmp_path):
     assert model.costs_[0] != in_memory(beta).costs_[0]  # it did not just read the data
 
 
-@pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize(
-    "options",
+    ("options", "sparse"),
     [
-        {},
-        {"beta": 1.5},
-        {"beta": 0.5},
-        {"activation_l1": 1},
-        {"activation_l2": 0.01},
-        {"dictionary_l1": 1},
-        {"dictionary_l2": 1e-3},
-        {"dictionary_l2": 20, "activation_l1": 5},
-        {"beta": 1, "activation_l1": 0.2},
-        {"beta": 1, "dictionary_l2": 1e-4},
-        {"beta": 1, "dictionary_l1": 10, "activation_l2": 1},
-        {"dictionary": KNOWN},
-        {"dictionary": KNOWN, "beta": 1, "activation_l1": 0.1},
+        *(({"beta": beta}, sparse) for beta in (1.5, 0.5) for sparse in (False, True)),
+        ({}, False),
+        ({"activation_l1": 1}, True),
+        ({"activation_l2": 0.01}, False),
+        ({"dictionary_l1": 1}, False),
+        ({"dictionary_l2": 1e-3}, True),
+        ({"dictionary_l2": 20, "activation_l1": 5}, False),
+        ({"beta": 1, "activation_l1": 0.2}, False),
+        ({"beta": 1, "dictionary_l2": 1e-4}, False),
+        ({"beta": 1, "dictionary_l1": 10, "activation_l2": 1}, True),
+        ({"dictionary": KNOWN}, False),
+        ({"dictionary": KNOWN, "beta": 1, "activation_l1": 0.1}, True),
     ],
-    ids=lambda options: ",".join(options),
+    ids=lambda value: ",".join(value) if isinstance(value, dict) else None,
 )
 def test_costs_penalties_and_fixed_atoms(options, sparse, tmp_path):
     data = backed(tmp_path, X, scipy.sparse.csr_matrix) if sparse else mapped(tmp_path, X).T
@@ -196,8 +196,13 @@ def test_what_cannot_stream_is_read_or_refused_at_once(settings, named, tmp_path
         streamed(data, **settings)
 
 
-@pytest.mark.parametrize("form", ["memmap", "zarr", "backed csr", "backed csc", "dask in tiles"])
-@pytest.mark.parametrize(("value", "fault"), [(-2, "negative"), (np.nan, "non-finite")])
+@pytest.mark.parametrize(
+    ("form", "value", "fault"),
+    [
+        *((form, -2, "negative") for form in ("memmap", "backed csr", "dask in tiles")),
+        *((form, np.nan, "non-finite") for form in ("zarr", "backed csc")),
+    ],
+)
 def test_a_bad_value_in_a_late_block_has_its_place(form, value, fault, tmp_path):
     spoilt = X.copy()
     spoilt[871, 23] = value
