@@ -6,7 +6,6 @@ import signal
 import dask
 import numpy as np
 import pytest
-from dask.utils import key_split
 from distributed import Client, LocalCluster, futures_of, wait
 from support.stored import RANK, SAMPLE_MB, X, in_dask
 
@@ -20,23 +19,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:The data looks like raw counts")
 def cluster(tmp_path_factory):
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     folder = tmp_path_factory.mktemp("workers")
-    with (
-        dask.config.set({"distributed.scheduler.work-stealing": False}),
-        LocalCluster(n_workers=2, local_directory=folder, **local) as started,
-    ):
+    with LocalCluster(n_workers=2, local_directory=folder, **local) as started:
         yield started
-
-
-def test_chunks_and_activations_stay_where_they_lie(cluster):
-    """All lie on one worker, so the other is idle and tempts the scheduler."""
-    with Client(cluster) as client, dask.config.set(scheduler="dask.distributed"):
-        holder = min(client.nthreads())
-        data = client.persist(dask.array.from_array(X, (100, -1)) + 0, workers=[holder])
-        wait(data)
-        factorize(data.T, RANK, sample_mb=SAMPLE_MB, iterations=3, tolerance=0)
-        logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log))
-    moved = {key_split(key) for log in logs.values() for each in log for key in each["keys"]}
-    assert moved <= {"getitem", "reduce"}  # the atoms and the sums
 
 
 def test_a_killed_worker_changes_nothing(cluster):

@@ -113,8 +113,10 @@ class DaskStream(Stream):
         return _waves(len(self.blocks))
 
     def zeros(self, rank: int) -> Codes:
-        sizes = np.diff(self.edges)
-        return self._beside(self.blocks, lambda b: dask.delayed(np.zeros)((rank, sizes[b]), "f4"))
+        sizes, holders = np.diff(self.edges), self._holders(self.blocks)
+        return _beside(
+            holders, self.blocks, lambda b: dask.delayed(np.zeros)((rank, sizes[b]), "f4")
+        )
 
     def joined(self, codes: Codes, rank: int) -> Any:
         sized = zip(codes, np.diff(self.edges).tolist(), strict=True)
@@ -126,16 +128,15 @@ class DaskStream(Stream):
         return list(dask.array.asarray(activations).rechunk(chunks).to_delayed()[0])
 
     def visit(self, work: Work, blocks: Sequence[int], codes: Codes = None) -> Any:
-        shared = _shared(work)
-        pairs = self._beside(blocks, lambda b: self._task(shared, b, codes and codes[b]))
-        results = [dask.delayed(getitem)(pair, 0) for pair in pairs]
+        shared, beside = _shared(work), partial(_beside, self._holders(blocks))
+        tasks = beside(blocks, lambda b: self._task(shared, b, codes and codes[b]))
+        pairs = dict(zip(blocks, tasks, strict=True))
+        results = beside(blocks, lambda b: dask.delayed(getitem)(pairs[b], 0))
         while len(results) > 1:
             runs = (results[first : first + _FAN_IN] for first in range(0, len(results), _FAN_IN))
             results = [dask.delayed(reduce)(add, run) for run in runs]
-        pair_of = dict(zip(blocks, pairs, strict=True))
-        new = self._beside(
-            blocks if codes else (), lambda b: dask.delayed(_new_codes)(pair_of[b], codes[b])
-        )
+        coded = blocks if codes else ()
+        new = beside(coded, lambda b: dask.delayed(_new_codes)(pairs[b], codes[b]))
         with warnings.catch_warnings():
             # Scattered atoms, which it advises, could not be made again after a worker's death.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -147,20 +148,8 @@ class DaskStream(Stream):
             self.watch(self.samples_in(blocks))
         return found
 
-    def _beside(self, blocks: Sequence[int], make: Callable[[int], Any]) -> list[Any]:
-        """A task for each block, on the worker that holds it, for as long as that worker lives.
-
-        Left alone, the scheduler also considers workers that hold only the atoms, and sends the
-        chunk to one with a shorter queue.
-        """
-        holders = self.source.holders(blocks) if isinstance(self.source, Chunked) else {}
-        tasks = []
-        for block in blocks:
-            workers = holders.get(block)
-            wish = {"workers": workers, "allow_other_workers": True} if workers else {}
-            with dask.annotate(**wish):
-                tasks.append(make(block))
-        return tasks
+    def _holders(self, blocks: Sequence[int]) -> dict[int, list[str]]:
+        return self.source.holders(blocks) if isinstance(self.source, Chunked) else {}
 
     def _task(self, work: Any, block: int, codes: Any) -> Any:
         first, end = self.edges[block : block + 2]
@@ -168,6 +157,23 @@ class DaskStream(Stream):
             chunks = self.source.pieces[block]
             return dask.delayed(_on_chunks)(work, self.source.by_rows, chunks, first, codes)
         return dask.delayed(_on_file)(work, self._reader, first, end, codes)
+
+
+def _beside(
+    holders: dict[int, list[str]], blocks: Sequence[int], make: Callable[[int], Any]
+) -> list[Any]:
+    """A task for each block, on the worker that holds it, for as long as that worker lives.
+
+    Left alone, the scheduler also considers workers that hold only the atoms, and sends the chunk
+    to one with a shorter queue.
+    """
+    tasks = []
+    for block in blocks:
+        workers = holders.get(block)
+        wish: dict[str, Any] = {"workers": workers, "allow_other_workers": True} if workers else {}
+        with dask.annotate(**wish):
+            tasks.append(make(block))
+    return tasks
 
 
 def _shared(value: Any) -> Any:
