@@ -26,7 +26,7 @@ def film(path, codec, picture="mpeg4", late=0.0, lost=(0, 0), picture_late=0.0):
         frame.sample_rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), round(late * RATE)
         packets = [*sound.encode(frame), *sound.encode(None)]
         packets = [each for each in packets if not lost[0] < each.pts * each.time_base < lost[1]]
-        for number in range(75 if picture else 0):
+        for number in range(round(25 * (3 + late - picture_late)) if picture else 0):
             image = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))
             image.pts = number + round(25 * picture_late)
             packets += video.encode(image)
@@ -71,6 +71,13 @@ def test_sound_that_starts_late_is_on_the_videos_clock(tmp_path, kind):
     suffix, codec = kind.split()
     path = film(tmp_path / f"a.{suffix}", codec, late=0.7)
     assert beeps(path) == pytest.approx([1.2, 2.2], abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["mts ac3", "ts aac", "mpg mp2"])
+def test_sound_is_found_after_a_long_stretch_of_picture(tmp_path, kind):
+    suffix, codec = kind.split()
+    path = film(tmp_path / f"a.{suffix}", codec, "mpeg2video", late=12)
+    assert beeps(path) == pytest.approx([12.5, 13.5], abs=0.01)
 
 
 @pytest.mark.parametrize("suffix", ["mkv", "mts"])

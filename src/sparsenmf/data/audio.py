@@ -17,6 +17,8 @@ _BLOCK_SAMPLES = 1 << 18
 _HEADER_BYTES = 1 << 14
 _JITTER_SECONDS = 0.02  # by which a video may misdate a frame of its sound
 _JUMP_SECONDS = 10  # in a broadcast or camcorder stream, a longer gap is a new clip's own clock
+# FFmpeg looks for sound in only the first 5 MB or so. It holds in memory all that it looks through.
+_LONG_SEARCH = {"probesize": "250M", "analyzeduration": str(3600 * 10**6)}
 # The formats that state their length, and the seconds by which a whole file may fall short of it.
 _SLACK_SECONDS = {"flac": 0, "au": 0, "ogg": 0.1, "mp3": 0, "mov": 0.1}
 
@@ -176,13 +178,18 @@ def _opened(path: str | Path) -> Iterator[Any]:
     # Before version 19, PyAV fails on tags that are not UTF-8 unless it is told not to.
     lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     with _File(str(path)) as file, ExitStack() as closing:
-        try:
-            container = av.open(part or file, "r", container_options=options, **lenient)
-        except av.FFmpegError as error:
-            raise _not_audio(path) from error
-        closing.enter_context(container)
-        stream = next(iter(container.streams.audio), None)
-        if stream is None or stream.codec_context is None or not stream.codec_context.sample_rate:
+        for attempt in (options, options | _LONG_SEARCH):
+            file.seek(0)
+            try:
+                container = av.open(part or file, "r", container_options=attempt, **lenient)
+            except av.FFmpegError as error:
+                raise _not_audio(path) from error
+            closing.enter_context(container)
+            stream = next(iter(container.streams.audio), None)
+            if stream is not None and stream.codec_context and stream.codec_context.sample_rate:
+                break
+            closing.close()
+        else:
             raise _not_audio(path)
         stream.codec_context.thread_count = 1
         if stream.codec_context.name == "flac":
