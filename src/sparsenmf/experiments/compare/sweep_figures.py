@@ -65,8 +65,8 @@ def _curves(
             line = line_of(contest, solver)
             line["markevery"] = 1
             axes.plot(across, own["mean"], **line)
-            for point in zip(across, own["mean"], own["budget"], strict=True):
-                mark_budget(axes, *point)
+            for x, mean, kept in zip(across.tolist(), own["mean"], own["budget"], strict=True):
+                mark_budget(axes, x, mean, kept)
             axes.fill_between(
                 across, own["low"], own["high"], color=colour(solver), alpha=0.15, lw=0
             )
