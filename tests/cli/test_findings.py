@@ -1,12 +1,17 @@
 """Preprocessing, the choice of rank, fixed atoms, and the tables that read a fit."""
 
 import itertools
+import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
+from spectral.io import envi
 from support.plain_problems import assert_near
 
 from sparsenmf import Factorization, factorize, select_rank
@@ -194,3 +199,41 @@ def test_a_cube_is_unmixed_as_the_library_unmixes_its_pixels(capsys):
     assert_near(
         found.dictionary, factorize(cube.reshape(64, 20).T, 3, "min_volume").dictionary, 1e-4
     )
+
+
+def test_our_table_of_atoms_brings_the_preprocessing_of_the_fit_beside_it(capsys):
+    learnt = fitted("counts.csv --rank 3 --preprocess cells")
+    table("dictionary").iloc[::-1].to_csv("out/dictionary.tsv", sep="\t")
+    COUNTS.iloc[:, :4].to_csv("new.csv")
+    applied = fitted("new.csv --dictionary out/dictionary.tsv", "applied")
+    assert_near(applied.activations, learnt.activations[:, :4], 1e-2)
+    assert run("new.csv --dictionary out/dictionary.tsv --preprocess log", "applied") == 1
+    assert "learnt with cells" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_an_image_whose_name_is_not_utf_8():
+    Path("pictures").mkdir()
+    for name in ("a", os.fsdecode(b"caf\xe9")):
+        Image.new("L", (3, 2), 9).save(f"pictures/{name}.png")
+    assert run("pictures --rank 1") == 0
+    assert list(table("clusters").index) == ["a.png", r"caf\xe9.png"]
+
+
+@pytest.mark.parametrize("name", ["noisy.csv", "noisy.npz", "noisy.hdr"])
+def test_negative_noise_stops_the_command_until_it_is_clipped(name, capsys):
+    noisy = COUNTS.to_numpy() - 1.5
+    pd.DataFrame(noisy, GENES, CELLS).to_csv("noisy.csv")
+    sparse.save_npz("noisy.npz", sparse.coo_array(noisy))
+    envi.save_image("noisy.hdr", noisy.T.reshape(5, 9, -1))
+    assert run(f"{name} --rank 3") == 1
+    assert "add --clip" in capsys.readouterr().err
+    found = fitted(f"{name} --rank 3 --clip")
+    assert f"now 0: {np.sum(noisy < 0)}, down to -1.5" in capsys.readouterr().err
+    assert_near(found.costs[-1], factorize(noisy.clip(0), 3).costs[-1], 1e-3)
+
+
+def test_given_atoms_that_are_enough_are_said_to_be(capsys):
+    pd.DataFrame(MEANS[:, :3], GENES, ["a", "b", "c"]).to_csv("known.csv")
+    assert fitted("counts.csv --dictionary known.csv --beta 1 --rank 3-5").fixed_atoms == 3
+    assert "Took rank 3, of 3 to 5: no atom beyond the given ones" in capsys.readouterr().out
