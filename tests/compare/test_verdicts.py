@@ -126,6 +126,11 @@ def test_with_no_candidate_any_regularised_solver_has_the_task_rank():
     assert rival.rank_by("demo_spectra") == "relative_error"
 
 
+def test_a_set_without_the_metric_tunes_a_regularised_solver_by_its_own_task():
+    section = {"solvers": ["oracle"], "rank_by": "angle", "tune": {"oracle": {"weight": [0, 1]}}}
+    assert planned(section).choosing("oracle", "demo_text")["metrics"][:2] == ["angle", "nmi"]
+
+
 def test_tuning_follows_a_time_too(tmp_path):
     section = SHORT | {"solvers": ["dawdler"], "tune": {"dawdler": {"wait": [3, 0]}}}
     played = Played(tmp_path / "time", section | {"rank_by": "iterations_to_1pct"})

@@ -120,10 +120,11 @@ class Plan(Experiment):
         return self._forms[dataset]
 
     def rank_by(self, dataset: str) -> str:
+        return self.settings["rank_by"] or self._usual_metric(dataset)
+
+    def _usual_metric(self, dataset: str) -> str:
         """A regularised candidate gives up some of the cost on purpose, so its task decides."""
         section = self.settings
-        if section["rank_by"]:
-            return section["rank_by"]
         tested = section["candidates"] or section["solvers"]
         if any(self.competitors[name].is_regularised for name in tested):
             for truth, metric in _TASKS.items():
@@ -199,11 +200,11 @@ class Plan(Experiment):
         return [self.choice(cell.solver, cell.dataset, cell.rank)] if cell.point == TUNED else []
 
     def choosing(self, solver: str, dataset: str) -> Settings:
-        """The settings of the job that chooses. A set that lacks the metric goes by the cost."""
+        """The settings of the job that chooses. A set that lacks the metric goes by its own."""
         grid, metric = self.grid(solver), self.settings["tune_by"] or self.rank_by(dataset)
         return {
             "options": {point: self.options(solver, dataset, grid[point]) for point in grid},
-            "metrics": [metric, cost_metric(self.settings["cost"])],
+            "metrics": [metric, self._usual_metric(dataset), cost_metric(self.settings["cost"])],
             "seeds": self.settings["tune_seeds"],
             "budget": self.budget(dataset),
         }
