@@ -58,10 +58,11 @@ def line_of(contest: Contest, solver: str) -> dict:
     return look(solver) | weight | {"markevery": (stagger, 0.2)}
 
 
-def mark_budget(axes: Axes, x: float, y: float, kept: str) -> None:
+def mark_budget(axes: Axes, x: float, y: float, kept: str, solver: str) -> None:
     """Beside a result that cannot win."""
     if mark := MARKS.get(kept):
-        axes.annotate(mark, (x, y), (4, 2), textcoords="offset points", weight="bold")
+        ink = colour(solver)
+        axes.annotate(mark, (x, y), (4, 2), textcoords="offset points", color=ink, weight="bold")
 
 
 def with_marks(title: str, kept: Iterable[str]) -> str:

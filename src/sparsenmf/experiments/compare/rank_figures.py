@@ -86,7 +86,7 @@ def _means(contest: Contest, solvers: list[str], board: pd.DataFrame) -> Figure:
         for row in cells[*problem, metric.name].itertuples():
             bars, line = error_bars(row.mean, row.low, row.high), solvers.index(row.solver)
             axes.errorbar(row.mean, line, xerr=bars, **look(row.solver))
-            mark_budget(axes, row.mean, line, row.budget)
+            mark_budget(axes, row.mean, line, row.budget, row.solver)
         axes.set_yticks(range(len(solvers)), [label(s) * (place % 3 == 0) for s in solvers])
         better = "lower" if metric.lower_is_better else "higher"
         axes.set(ylim=(len(solvers) - 0.5, -0.5), xlabel=f"{metric.label}:\n{better} is better")

@@ -11,7 +11,7 @@ import pandas as pd
 from sparsenmf.experiments.compare.catalog import spelt
 from sparsenmf.experiments.compare.contest import CANNOT, FAILED, Contest, Problem
 from sparsenmf.experiments.compare.metrics import Metric
-from sparsenmf.experiments.compare.pace import MARKS, MEANINGS
+from sparsenmf.experiments.compare.pace import MARKS, MEANINGS, UNCHECKED
 from sparsenmf.experiments.compare.tables import all_metrics, deciding
 from sparsenmf.report.contrasts import LOSS, WIN
 from sparsenmf.report.names import counted, label, listed
@@ -121,6 +121,10 @@ class Sheets:
             "that failed or broke the budget is behind. Problems counts those where it did "
             "neither. Within 1% is the share of starts that came that near the lowest cost."
         )
+        if unranked := [contest.title(p) for p in contest.problems if p not in self._ranked]:
+            caption += f" No solver has that metric on {listed(unranked)}."
+        if UNCHECKED in set(self._tables["leaderboard"]["budget"]):
+            caption += " A budget that cannot be checked counts as broken."
         if not contest.plan["candidates"]:
             columns += ["Wins", "Ties", "Losses"]
             caption += (

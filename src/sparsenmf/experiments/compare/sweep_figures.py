@@ -66,7 +66,7 @@ def _curves(
             line["markevery"] = 1
             axes.plot(across, own["mean"], **line)
             for x, mean, kept in zip(across.tolist(), own["mean"], own["budget"], strict=True):
-                mark_budget(axes, x, mean, kept)
+                mark_budget(axes, x, mean, kept, solver)
             axes.fill_between(
                 across, own["low"], own["high"], color=colour(solver), alpha=0.15, lw=0
             )

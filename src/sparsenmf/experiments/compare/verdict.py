@@ -18,6 +18,8 @@ def verdicts(contest: Contest, tables: Mapping[str, pd.DataFrame], sheets: Sheet
     sentences = []
     for solver in contest.plan["candidates"] or ranking.index[:1]:
         duels = tables["pairs"][tables["pairs"]["candidate"] == solver]
+        ranks = duels["metric"].isin([metric.name for metric in sheets.rankers])
+        duels = pd.concat([duels[ranks], duels[~ranks]])
         standing = _standing(ranking, solver, listed(map(_in_a_sentence, sheets.rankers)))
         sentences.append(f"{label(solver)} {standing}; {_outcomes(duels)}.")
     return sentences
@@ -60,4 +62,5 @@ def _outcomes(duels: pd.DataFrame) -> str:
     parts = [f"{verb} on {listed(metrics)}" for verb, metrics in kinds.items() if metrics]
     if not splits:
         parts += [f"{verb} nothing" for verb in ("wins", "loses") if not kinds[verb]]
-    return f"it {', and '.join(parts)}"
+    left = (duels["outcome"] == OPEN).sum()
+    return f"it {', and '.join(parts)}" + f", with {left} left open" * bool(left)
