@@ -132,7 +132,7 @@ def test_a_set_without_the_metric_tunes_a_regularised_solver_by_its_own_task():
 
 
 def test_the_sentence_leads_with_the_metric_that_ranks_and_unranked_sets_are_named(tmp_path):
-    section = {"candidates": ["sklearn_cd"], "solvers": ["picker"], "rank_by": "angle"}
+    section = {"candidates": ["sklearn_cd"], "solvers": ["dawdler"], "rank_by": "angle"}
     section |= {"datasets": ["demo_digits", "demo_spectra"], "start": "nndsvda"}
     words = Played(tmp_path, SHORT | section).words()
     assert "ranks 1st of 2 on angle; it wins on angle (1 of 1 comparisons), " in words
