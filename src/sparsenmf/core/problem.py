@@ -61,6 +61,16 @@ class Problem:
     def backend(self) -> Backend:
         return backend_for(self.data, self.weights, self.device)
 
+    @property
+    def excerpt(self) -> "Problem":
+        """Samples that lie in memory, by which to advise."""
+        return self
+
+    @property
+    def factor_shape(self) -> tuple[int, ...]:
+        """How long the factors are in this process."""
+        return self.data.shape
+
     def placed(self, factor: np.ndarray) -> Array:
         return factor if self.device == "cpu" else to_gpu(factor)
 
@@ -208,7 +218,8 @@ def checked_problem(
     """The checks run on the host, so they are the same for every device."""
     names = names_of(data)
     if is_annotated(data):
-        weights = None if weights is None else checked_weights(weights, data.shape).T
+        if weights is not None:
+            weights = checked_weights(aligned_weights(weights, data), data.shape).T
         data, names = matrix_of(data), names[::-1]
         data = (data if hasattr(data, "T") else np.asarray(data)).T
     checked_device(device, data)

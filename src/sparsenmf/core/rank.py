@@ -16,9 +16,11 @@ from sparsenmf.core.held_out import PARTS, Fold, part_count
 from sparsenmf.core.held_out_cells import HELD_CELLS, CellFold, is_poisson
 from sparsenmf.core.plan import plan_for
 from sparsenmf.core.preparing import given_atoms, held_atoms, prepared
-from sparsenmf.core.problem import Problem, checked_problem
+from sparsenmf.core.problem import Problem
 from sparsenmf.core.request import Request
 from sparsenmf.core.result import Factorization
+from sparsenmf.core.sampling import drawn_sample
+from sparsenmf.core.streamed_problem import StreamedProblem, problem_for
 from sparsenmf.errors import InputError
 from sparsenmf.objectives.costs import find_cost
 from sparsenmf.solvers import find_solver
@@ -121,7 +123,8 @@ def select_rank(
     Parameters
     ----------
     data : array or SciPy sparse matrix, features x samples
-        Non-negative. Sparse data stays sparse. Memory is needed for a few copies of it.
+        Non-negative. Sparse data stays sparse. Memory is needed for a few copies of it. Of data
+        that ``factorize`` would stream, a random sample of 128 MB is used.
     ranks : iterable of int, optional
         The candidates. By default every rank up to 32 and then steps of a tenth, up to 256 or
         the shorter side of the data, until five in a row bring no gain.
@@ -148,7 +151,7 @@ def select_rank(
     """
     options = {} if beta is None else {"beta": beta}
     request = Request(options=options, dictionary=dictionary, preprocess=preprocess, seed=seed)
-    return choose_rank(checked_problem(data, weights, missing, device), request, ranks, callback)
+    return choose_rank(problem_for(data, None, weights, missing, device), request, ranks, callback)
 
 
 def choose_rank(
@@ -159,6 +162,8 @@ def choose_rank(
 ) -> RankSelection:
     """``select_rank``, under the cost, preprocessing and fixed atoms that a fit would have."""
     plan, problem = plan_for(request), prepared(problem, request)
+    if isinstance(problem, StreamedProblem):
+        problem = drawn_sample(problem, request.seed).problem
     beta = float(find_cost(plan.solver.cost_under(plan.options)).degree)
     shape, filled = problem.data.shape, problem.nonzero_cells()
     if min(shape) < 2 or problem.known_cells() < PARTS or not filled:
