@@ -6,6 +6,7 @@ import signal
 import dask
 import numpy as np
 import pytest
+from dask.utils import key_split
 from distributed import Client, LocalCluster, futures_of, wait
 from support.stored import RANK, SAMPLE_MB, X, in_dask
 
@@ -13,14 +14,34 @@ from sparsenmf import Factorization, factorize
 from sparsenmf.cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore:The data looks like raw counts")
+LOCAL = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     folder = tmp_path_factory.mktemp("workers")
-    with LocalCluster(n_workers=2, local_directory=folder, **local) as started:
+    with LocalCluster(local_directory=folder, **LOCAL) as started:
         yield started
+
+
+def test_chunks_and_activations_stay_where_they_lie(tmp_path):
+    """All lie on one worker, so the other is idle and tempts the scheduler."""
+    with (
+        dask.config.set({"distributed.scheduler.work-stealing": False}),
+        LocalCluster(processes=False, protocol="tcp://", local_directory=tmp_path, **LOCAL) as near,
+        Client(near) as client,
+        dask.config.set(scheduler="dask.distributed"),
+    ):
+        data = dask.array.from_array(X, (100, -1)) + 0
+        with dask.annotate(workers=[min(client.nthreads())]):
+            data = data + 0
+        wait(data := data.persist(optimize_graph=False))
+        for worker in near.workers.values():
+            worker.transfer_incoming_log.clear()
+        factorize(data.T, RANK, sample_mb=SAMPLE_MB, iterations=3, tolerance=0)
+        logs = [list(worker.transfer_incoming_log) for worker in near.workers.values()]
+    moved = {key_split(key) for log in logs for each in log for key in each["keys"]}
+    assert moved <= {"getitem", "reduce"}  # the atoms and the sums
 
 
 def test_a_killed_worker_changes_nothing(cluster):

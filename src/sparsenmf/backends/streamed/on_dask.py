@@ -16,7 +16,6 @@ import dask
 import dask.array
 import numpy as np
 import scipy.sparse
-from dask.core import get_dependencies
 
 from sparsenmf.backends.cpu.blocks import using_threads
 from sparsenmf.backends.matrices import Matrix, is_sparse
@@ -52,7 +51,9 @@ class Chunked(Source):
         graph, found = dict(self.pieces[0][0].dask) if held else {}, {}
         for block, chunks in enumerate(self.pieces if held else ()):
             key = chunks[0].key
-            while key not in held and len(needs := get_dependencies(graph, key) - {key}) == 1:
+            while key not in held:
+                if len(needs := set(getattr(graph.get(key), "dependencies", ())) - {key}) != 1:
+                    break
                 key = needs.pop()
             if key in held:
                 found[block] = held[key]
