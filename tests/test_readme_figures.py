@@ -144,9 +144,9 @@ def contest():
     places = stored("ranking", folder).set_index("solver").mean_place
     yield f"`{places.idxmin()}` has the best mean place on the error: {places.min():.1f}"
     yield f"against {places['sklearn_cd']:.1f} for scikit-learn's default"
-    cells = stored("leaderboard", folder).query("dataset == 'pbmc' and metric == 'accuracy'")
+    cells = stored("leaderboard", folder).query("dataset == 'classic' and metric == 'accuracy'")
     accuracy = cells.set_index("solver")["mean"]
-    yield f"accuracy of {accuracy['sklearn_cd']:.2f} against {accuracy['hals']:.2f}"
+    yield f"accuracy of {accuracy['sklearn_cd']:.2f} against {accuracy['hals_search']:.2f}"
 
 
 @pytest.mark.parametrize(
