@@ -486,7 +486,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return replace(problem, feature_names=names, sample_names=samples), X.dtype
 
     def _streamed(self, problem: StreamedProblem, X: Any, reset: bool) -> tuple[Problem, np.dtype]:
-        header = X.var.iloc[:, :0].T if is_annotated(X) else np.empty((0, problem.data.shape[0]))
+        header = header_of(X) if is_annotated(X) else np.empty((0, problem.data.shape[0]))
         validate_data(self, header, reset=reset, skip_check_array=True)
         if self._preprocessing and not reset:
             problem = problem.preprocessed(self._preprocessing)

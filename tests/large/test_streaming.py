@@ -315,3 +315,13 @@ def test_changes_to_a_copy_on_write_map_are_kept(tmp_path):
     data += 1
     streamed(data.T)
     np.testing.assert_array_equal(data, X + 1)
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+def test_a_backed_anndata_may_repeat_a_gene_name(tmp_path):
+    adata = anndata.AnnData(X)
+    adata.var_names = ["a", "a", *adata.var_names[2:]]
+    adata.write_h5ad(tmp_path / "x.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "x.h5ad", backed="r")
+    streamed = NMF(RANK, sample_mb=SAMPLE_MB, random_state=0).fit(backed)
+    assert [*streamed.feature_names_in_] == [*NMF(RANK).fit(adata).feature_names_in_]
