@@ -1,6 +1,6 @@
 """How near the default fit comes to the best minimum, and its time beside scikit-learn's.
 
-    python benchmarks/best_minimum.py [--mirror DIR] [--seeds 10] [--long-runs 50] [NAME:BETA ...]
+    python -m benchmarks.best_minimum [--mirror DIR] [--seeds 10] [--long-runs 50] [NAME:BETA ...]
 
 It updates its rows of benchmarks/results/best_minimum.tsv. Times are median CPU seconds of
 ``fit_transform`` on one thread, and costs are percentages above the lowest of any run of any
@@ -11,7 +11,6 @@ import argparse
 import time
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -19,26 +18,16 @@ import pandas as pd
 from sklearn import decomposition
 from threadpoolctl import threadpool_limits
 
+from benchmarks.datasets import known_set
 from sparsenmf import NMF, factorize
 from sparsenmf.backends.exact import total_cost
-from sparsenmf.data.fetch import fetch, read_manifest
 from sparsenmf.experiments.compare.catalog import KNOWN
-from sparsenmf.experiments.compare.sources import read
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks" / "results" / "best_minimum.tsv"
 PROBLEMS = ["classic:2", "pbmc:2", "tdt2:2", "cbcl:2", "classic:1", "pbmc:1", "tdt2:1"]
 USED_FOR_SETTINGS = ("tdt2", "cbcl")
 FIRST_LONG_SEED, PEER_SEEDS = 1000, 3
-
-
-def read_data(name: str, mirror: str | None) -> Any:
-    entry, manifest = KNOWN[name], read_manifest(ROOT / "config" / "manifest.tsv")
-    with TemporaryDirectory() as folder:
-        files = {key: Path(folder, Path(path).name) for key, path in entry.files.items()}
-        for file in set(files.values()):
-            fetch(manifest[f"matrices/{file.name}"], file, mirror)
-        return read(files, **entry.reading).matrix.astype(np.float32)
 
 
 def measure(
@@ -88,7 +77,8 @@ def main() -> None:
     arguments = parser.parse_args()
     counts = {name: getattr(arguments, name) for name in ("seeds", "long_runs", "peer_seeds")}
     for name, beta in (problem.split(":") for problem in arguments.problems):
-        data, rank = read_data(name, arguments.mirror), KNOWN[name].form.rank
+        data = known_set(name, arguments.mirror).matrix.astype(np.float32)
+        rank = KNOWN[name].form.rank
         row = {"data": name, "beta": float(beta), "rank": rank, **counts}
         row["used_for_settings"] = name in USED_FOR_SETTINGS
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):

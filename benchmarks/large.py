@@ -261,16 +261,9 @@ def real(name: str, recipe: str | None, mirror: str | None, seeds: range) -> Fig
 
 @cache
 def _dataset(name: str, mirror: str | None) -> Any:
-    from sparsenmf.data.fetch import fetch, read_manifest
-    from sparsenmf.experiments.compare.catalog import KNOWN
-    from sparsenmf.experiments.compare.sources import read
+    from benchmarks.datasets import known_set  # here, so that it adds nothing to a measured peak
 
-    entry, manifest = KNOWN[name], read_manifest(ROOT / "config" / "manifest.tsv")
-    with TemporaryDirectory() as folder:
-        files = {key: Path(folder, Path(path).name) for key, path in entry.files.items()}
-        for file in set(files.values()):
-            fetch(manifest[f"matrices/{file.name}"], file, mirror)
-        return read(files, **entry.reading)
+    return known_set(name, mirror)
 
 
 def main() -> None:

@@ -1,40 +1,25 @@
 """Checks of what docs/reading-a-fit.md offers, on real data and on noise.
 
-python benchmarks/reading.py [--mirror DIR] [markers] [noise] [consensus] [rank]
+python -m benchmarks.reading [--mirror DIR] [markers] [noise] [consensus] [rank]
 """
 
 import argparse
 import re
 import time
 import warnings
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.datasets import known_set
 from sparsenmf import factorize, select_rank
-from sparsenmf.data.fetch import fetch, read_manifest
-from sparsenmf.experiments.compare.catalog import KNOWN
-from sparsenmf.experiments.compare.sources import read
 
-MANIFEST = Path(__file__).resolve().parents[1] / "config" / "manifest.tsv"
 HOUSEKEEPING = re.compile(r"RP[LS]\d|RPLP|RPSA|MT-|TMSB|(MALAT1|B2M|ACTB|EEF1A1)$")
-
-
-def dataset(name: str, mirror: str | None) -> Any:
-    entry, manifest = KNOWN[name], read_manifest(MANIFEST)
-    with TemporaryDirectory() as folder:
-        files = {key: Path(folder, Path(path).name) for key, path in entry.files.items()}
-        for file in set(files.values()):
-            fetch(manifest[f"matrices/{file.name}"], file, mirror)
-        return read(files, **entry.reading)
 
 
 def markers(mirror: str | None) -> None:
     """The share of housekeeping genes among each atom's first ten, on pbmc at rank 10."""
-    pbmc = dataset("pbmc", mirror)
+    pbmc = known_set("pbmc", mirror)
     is_housekeeping = np.array([bool(HOUSEKEEPING.match(gene)) for gene in pbmc.feature_names])
     for preprocess in (None, "cells"):
         fit = factorize(pbmc.matrix, 10, preprocess=preprocess)
@@ -52,7 +37,7 @@ def noise(_mirror: str | None) -> None:
 
 def consensus(mirror: str | None) -> None:
     """Brunet's leukaemia samples under KL, at the first minimum as in that paper."""
-    samples = dataset("all_aml", mirror)
+    samples = known_set("all_aml", mirror)
     for rank in range(2, 6):
         fit = factorize(samples.matrix, rank, beta=1, restarts=10, search=False)
         agreeing = pd.crosstab(fit.clusters, samples.labels).max(axis=1).sum()
@@ -64,7 +49,7 @@ def consensus(mirror: str | None) -> None:
 
 def rank(mirror: str | None) -> None:
     """select_rank on the raw counts of tdt2."""
-    data = dataset("tdt2", mirror).matrix
+    data = known_set("tdt2", mirror).matrix
     for seed in range(4):
         started, found = time.process_time(), select_rank(data, seed=seed)
         seconds = time.process_time() - started

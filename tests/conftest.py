@@ -20,3 +20,10 @@ def real_data():
     if not (MIRROR / "manifest.tsv").is_file():
         pytest.skip("no mirror of the real data at ../shared/data")
     return MIRROR
+
+
+@pytest.fixture
+def without_pictures(monkeypatch):
+    """The command skips factors.png, which takes longer than a small fit."""
+    monkeypatch.setattr("sparsenmf.cli.factor_files.draw_factors", lambda *_, **__: None)
+    monkeypatch.setattr("sparsenmf.cli.factor_files.save_figure", lambda *_: None)

@@ -19,10 +19,8 @@ GAPS = RNG.random(TABLE.shape) < 0.15
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
+def files(tmp_path, monkeypatch, without_pictures):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sparsenmf.cli.factor_files.draw_factors", lambda *_, **__: None)
-    monkeypatch.setattr("sparsenmf.cli.factor_files.save_figure", lambda *_: None)
     TABLE.to_csv("counts.csv")
 
 

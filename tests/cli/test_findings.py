@@ -26,10 +26,8 @@ COUNTS = pd.DataFrame(RNG.poisson(MEANS), GENES, CELLS)
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
+def files(tmp_path, monkeypatch, without_pictures):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sparsenmf.cli.factor_files.draw_factors", lambda *_, **__: None)
-    monkeypatch.setattr("sparsenmf.cli.factor_files.save_figure", lambda *_: None)
     COUNTS.to_csv("counts.csv")
 
 

@@ -38,10 +38,8 @@ def by_command(folder, flags):
     ids=str,
 )
 def test_the_entry_points_agree_and_naming_the_default_changes_nothing(
-    function, estimator, flags, tmp_path, monkeypatch
+    function, estimator, flags, tmp_path, without_pictures
 ):
-    monkeypatch.setattr("sparsenmf.cli.factor_files.draw_factors", lambda *_, **__: None)
-    monkeypatch.setattr("sparsenmf.cli.factor_files.save_figure", lambda *_: None)
     expected = factorize(DIGITS, 8, seed=3, **function)
     assert 3 < len(expected.costs) < 500
     for name in (None, expected.solver)[: 1 if "constraint" in function else 2]:
